@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+INPUTS := pyproject.toml constraints.txt
+
+.PHONY: demo test lint types test-cluster benchmarks
+
+demo: .venv/core.installed
+	$(BIN)/pocket-arcade watch Puzzle15-v0
+
+test: lint types
+	$(BIN)/pytest --numprocesses 2 --quiet
+
+lint: .venv/dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+
+# mypy cannot follow pyproject's folder mapping, so links lay the folders out as they are installed.
+types: .venv/dev.installed
+	rm -rf build/typed && mkdir -p build/typed/pocket_arcade
+	ln -s "$(CURDIR)"/app/* "$(CURDIR)"/envs "$(CURDIR)"/agents "$(CURDIR)"/train build/typed/pocket_arcade
+	MYPYPATH=build/typed $(BIN)/mypy -p pocket_arcade
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/core.installed: $(INPUTS) | $(BIN)/python
+	$(PIP) --editable .
+	touch $@
+
+.venv/dev.installed: $(INPUTS) | $(BIN)/python
+	$(PIP) --editable ".[dev]"
+	touch $@

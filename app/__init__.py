@@ -1,0 +1,7 @@
+"""Pocket Arcade: four small games as Gymnasium environments. Importing it registers their ids."""
+
+from pocket_arcade.envs.registry import register_ids
+
+__all__: list[str] = []
+
+register_ids()

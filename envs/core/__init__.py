@@ -1,0 +1,1 @@
+"""What every game shares: kernels, seeding, autoreset, masks, copies, windows and videos."""

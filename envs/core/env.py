@@ -1,0 +1,87 @@
+"""The Gymnasium environment of every game: a batch of one world."""
+
+from typing import Any, Generic
+
+import gymnasium as gym
+import numpy as np
+
+from pocket_arcade.envs.core.batch import Batch, Snapshot
+from pocket_arcade.envs.core.game import GameT
+from pocket_arcade.envs.core.options import seed_number
+from pocket_arcade.envs.core.renderer import Renderer
+from pocket_arcade.envs.core.state import Array
+
+_PLAIN_INTEGERS = (int, np.int64)
+
+
+class ArcadeEnv(gym.Env[Array, Any], Generic[GameT]):
+    game_class: type[GameT]
+
+    def __init__(self, render_mode: str | None = None, **options: Any) -> None:
+        self.game = self.game_class.from_options(options)
+        self.batch = Batch(self.game, 1)
+        self.renderer = Renderer(self.game, render_mode, self.metadata["render_fps"])
+        self.render_mode = render_mode
+        self.observation_space = self.game.observation_space
+        self.action_space = self.game.action_space
+        self._running = False
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        seed = None if seed is None else seed_number(seed)
+        self.batch.reset(self.batch.everyone, [seed], options)
+        super().reset(seed=seed)
+        self._running = True
+        return self._report()
+
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        batch = self.batch
+        if type(action) in _PLAIN_INTEGERS and 0 <= action < batch.action_count:
+            batch.actions[0] = action
+        else:
+            batch.load_actions([action])
+        episodes = batch.state.episodes
+        if self._running:
+            self.game.step(batch.state, batch.actions, batch.everyone)
+        else:
+            batch.require_started()
+            gym.logger.warn("the episode has ended, so step() changes nothing; call reset()")
+            episodes.reward[0] = 0.0
+        terminated, truncated = episodes.terminated.item(), episodes.truncated.item()
+        self._running = not (terminated or truncated)
+        observation, info = self._report()
+        return observation, episodes.reward.item(), terminated, truncated, info
+
+    def _report(self) -> tuple[Array, dict[str, Any]]:
+        game, state = self.game, self.batch.state
+        info = {"action_mask": state.mask[0].copy()} if self.batch.action_count else {}
+        if game.can_be_won:
+            info["is_success"] = state.episodes.success.item()
+        for field in game.info_fields:
+            info[field] = getattr(state, field).item()
+        if self.render_mode == "human":
+            self.render()
+        return state.observation[0].copy(), info
+
+    def action_masks(self) -> Array:
+        """True for each legal action."""
+        mask: Array = self.batch.action_masks()[0]
+        return mask
+
+    def get_state(self) -> Snapshot:
+        """The whole state, random stream included, as an immutable value."""
+        return self.batch.snapshot()
+
+    def set_state(self, state: Snapshot, seed: int | None = None) -> None:
+        """Goes back to a state from `get_state`. A seed replaces the random draws that are still to come."""
+        self.batch.restore(state, seed)
+        episodes = self.batch.state.episodes
+        self._running = not (episodes.terminated[0] or episodes.truncated[0])
+
+    def render(self) -> Any:
+        self.batch.require_started()
+        return self.renderer.render(self.batch.state)
+
+    def close(self) -> None:
+        self.renderer.close()

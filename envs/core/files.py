@@ -1,0 +1,47 @@
+"""Reading users' text, and writing files so that a failure leaves the earlier one whole."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+
+import platformdirs
+
+MEGABYTE = 1_000_000
+
+
+def cache_folder() -> Path:
+    """Where tables and compiled kernels are kept. It may not exist yet."""
+    return Path(os.environ.get("POCKET_ARCADE_CACHE") or platformdirs.user_cache_dir("pocket-arcade"))
+
+
+def read_text(path: str | os.PathLike[str], max_megabytes: int = 1) -> str:
+    """A UTF-8 file's text, or standard input's for "-", with every line end as a newline."""
+    with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
+        data = file.read(max_megabytes * MEGABYTE + 1)
+    if len(data) > max_megabytes * MEGABYTE:
+        raise ValueError(f"{path}: the file is over the limit of {max_megabytes} MB")
+    try:
+        return "\n".join(data.decode("utf-8-sig").splitlines())
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"{path}, line {line}: this is not UTF-8 text; save the file as UTF-8") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a draft's path beside `path`. The draft takes its place only if the block finishes."""
+    draft = path.with_name(f".{path.stem}.{os.getpid()}.draft{path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch()
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()

@@ -1,0 +1,60 @@
+"""The three render modes. pygame loads only when a picture is first asked for."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from pocket_arcade.envs.core.game import Game
+from pocket_arcade.envs.core.options import choice
+from pocket_arcade.envs.core.state import Array
+
+if TYPE_CHECKING:
+    from pocket_arcade.envs.core.view import View
+    from pocket_arcade.envs.core.window import Window
+
+RENDER_MODES = ["human", "rgb_array", "ansi"]
+
+
+def render_metadata(steps_a_second: int) -> dict[str, Any]:
+    return {"render_modes": list(RENDER_MODES), "render_fps": steps_a_second}
+
+
+class Renderer:
+    def __init__(self, game: Game[Any], mode: str | None, fps: int) -> None:
+        self._game = game
+        self._mode = None if mode is None else choice("render_mode", mode, RENDER_MODES)
+        self._fps = fps
+        self._view: View[Any, Any] | None = None
+        self._window: Window | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Surfaces and windows cannot be copied; a copy makes its own.
+        return Renderer, (self._game, self._mode, self._fps)
+
+    @property
+    def view(self) -> View[Any, Any]:
+        if self._view is None:
+            self._view = getattr(self._game.module("view"), f"{self._game.name.title()}View")(self._game)
+        return self._view
+
+    def render(self, state: Any) -> Array | str | None:
+        if self._mode is None:
+            return None
+        if self._mode == "ansi":
+            return self._game.describe(state)
+        from pocket_arcade.envs.core.drawing import pixels
+        from pocket_arcade.envs.core.window import Window
+
+        if self._mode == "rgb_array":
+            return pixels(self.view.still(state))
+        if self._window is None:
+            self._window = Window("Pocket Arcade", self.view.size)
+        self._window.events()
+        if self._window.is_open:
+            self._window.show(self.view.still(state), self._fps)
+        return None
+
+    def close(self) -> None:
+        if self._window is not None:
+            self._window.close()
+            self._window = None

@@ -1,0 +1,87 @@
+"""A game's state: a named tuple of arrays, each with one row a world."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pocket_arcade.envs.core.kernel import kernel
+
+Array: TypeAlias = NDArray[Any]
+
+
+class Episodes(NamedTuple):
+    """The part of the state that every game has."""
+
+    rng: Array
+    steps: Array
+    reward: Array  # of the latest step
+    terminated: Array
+    truncated: Array
+    success: Array
+
+
+class GameState(Protocol):
+    """What the core reads. A game's kernels keep all of it up to date."""
+
+    @property
+    def episodes(self) -> Episodes: ...
+    @property
+    def observation(self) -> Array: ...
+    @property
+    def mask(self) -> Array:
+        """int8, 1 for each legal action. It has no columns where actions are continuous."""
+
+
+StateT = TypeVar("StateT", bound=GameState)
+
+
+def new_episodes(worlds: int) -> Episodes:
+    dtypes = (np.uint64, np.int32, np.float64, np.bool_, np.bool_, np.bool_)
+    return Episodes(*(np.zeros(worlds, dtype) for dtype in dtypes))
+
+
+@kernel(inline=True)
+def begin_episode(episodes: Episodes, world: int) -> None:
+    episodes.steps[world] = 0
+    episodes.reward[world] = 0.0
+    episodes.terminated[world] = False
+    episodes.truncated[world] = False
+    episodes.success[world] = False
+
+
+@kernel(inline=True)
+def finish_step(episodes: Episodes, world: int, reward: float, game_over: bool, max_steps: int) -> None:
+    """Counts a step. The game's end terminates; otherwise the step limit truncates."""
+    steps = episodes.steps[world] + 1
+    episodes.steps[world] = steps
+    episodes.reward[world] = reward
+    episodes.terminated[world] = game_over
+    episodes.truncated[world] = (steps >= max_steps) & (not game_over)
+
+
+def leaves(tree: Any) -> Iterator[Any]:
+    """The arrays and numbers in nested tuples."""
+    for part in tree:
+        if isinstance(part, tuple):
+            yield from leaves(part)
+        else:
+            yield part
+
+
+def _map_arrays(function: Callable[[Array], Array], tree: Any) -> Any:
+    if isinstance(tree, np.ndarray):
+        return function(tree)
+    return type(tree)(*(_map_arrays(function, part) for part in tree))
+
+
+def world_range(state: StateT, start: int, stop: int) -> StateT:
+    """Some of the worlds, as a state that shares their memory."""
+    part: StateT = _map_arrays(lambda array: array[start:stop], state)
+    return part
+
+
+def copy_state(state: StateT) -> StateT:
+    copied: StateT = _map_arrays(np.ndarray.copy, state)
+    return copied

@@ -1,0 +1,1 @@
+"""Trainers, recipes, evaluation and sweeps."""
