@@ -1,0 +1,4 @@
+from pocket_arcade.cli import main
+
+if __name__ == "__main__":
+    main()

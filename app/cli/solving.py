@@ -1,0 +1,86 @@
+"""What the `solve` commands share: their input, their jobs, and answers in the input's order."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import click
+
+from pocket_arcade.cli.shared import BAD_INPUT, complain, json_option, print_json, video_option
+from pocket_arcade.envs.core.files import read_text
+
+MAX_FILE_MEGABYTES = 10
+MAX_JOBS = 256
+QUEUED_PER_JOB = 64  # enough to keep the other threads busy while one hard board holds up the output
+
+Board = TypeVar("Board")
+Answer = TypeVar("Answer")
+
+
+def solve_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Gives a command the parameters `board`, `file`, `jobs`, `as_json` and `out`."""
+    for decorate in (
+        video_option,
+        json_option,
+        click.option("--jobs", type=click.IntRange(1, MAX_JOBS), default=1, help="Boards solved at once."),
+        click.option("--file", metavar="FILE", help="A file of boards; - is standard input."),
+        click.argument("board", nargs=-1),
+    ):
+        function = decorate(function)
+    return function
+
+
+def input_text(board: tuple[str, ...], file: str | None) -> str:
+    if bool(board) == (file is not None):
+        raise ValueError("give either a board or --file")
+    return " ".join(board) if file is None else read_text(file, MAX_FILE_MEGABYTES)
+
+
+def answers(
+    boards: Iterable[tuple[str, Board | ValueError]],
+    solve: Callable[[Board], Answer],
+    jobs: int,
+    as_json: bool,
+) -> Iterator[tuple[Board, Answer]]:
+    """Solves (place, board) pairs and yields the answers in order.
+
+    A board that could not be read or solved is reported in its turn, and the command fails once all the
+    others are answered. Searches run on threads, which share the tables and leave this one free for Ctrl-C.
+    """
+
+    def attempt(board: Board | ValueError) -> tuple[Board, Answer]:
+        if isinstance(board, ValueError):
+            raise board
+        return board, solve(board)
+
+    failed = False
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        tasks = ((place, pool.submit(attempt, board)) for place, board in boards)
+        for place, task in _kept_ahead(tasks, jobs * QUEUED_PER_JOB):
+            try:
+                answer = task.result()
+            except ValueError as error:
+                failed = True
+                message = f"{place}: {error}" if place else str(error)
+                complain(message)
+                if as_json:
+                    print_json({"error": message})
+            else:
+                yield answer
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    if failed:
+        raise click.exceptions.Exit(BAD_INPUT)
+
+
+def _kept_ahead(
+    tasks: Iterator[tuple[str, Future[Answer]]], ahead: int
+) -> Iterator[tuple[str, Future[Answer]]]:
+    queued: deque[tuple[str, Future[Answer]]] = deque()
+    for task in tasks:
+        queued.append(task)
+        if len(queued) > ahead:
+            yield queued.popleft()
+    yield from queued

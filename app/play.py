@@ -1,0 +1,102 @@
+"""The loop in which a person plays any game."""
+
+import copy
+from collections.abc import Iterator
+from typing import Any
+
+import pygame
+
+from pocket_arcade.agents.base import expert_for
+from pocket_arcade.animation import wants_to_quit
+from pocket_arcade.envs.core.controls import Controls
+from pocket_arcade.envs.core.drawing import MARGIN, MUTED, PANEL, label, new_surface
+from pocket_arcade.envs.core.env import ArcadeEnv
+from pocket_arcade.envs.core.state import copy_state
+from pocket_arcade.envs.core.window import Window
+
+SHARED_LEGEND = ("H: hint", "N: new game", "Esc: quit")
+LEGEND_TEXT_SIZE, LEGEND_LINE_HEIGHT = 19, 19
+
+
+class Session:
+    """A person's game, advanced one frame at a time."""
+
+    def __init__(self, env: ArcadeEnv[Any], seed: int | None) -> None:
+        self.env = env
+        self._expert = expert_for(env.game)
+        self._start(seed)
+        # Tables and kernels get ready now, so that the first hint does not freeze the window.
+        next(self._expert_line())
+
+    def _start(self, seed: int | None) -> None:
+        self.env.reset(seed=seed)
+        game = self.env.game
+        controls_class = getattr(game.module("controls"), f"{game.name.title()}Controls")
+        self.controls: Controls[Any] = controls_class(self.env, self._expert_line)
+        self._animation: Iterator[pygame.Surface] = iter(())
+
+    def _expert_line(self) -> Iterator[Any]:
+        trial = copy.deepcopy(self.env)
+        trial.set_state(trial.get_state(), seed=0)  # a hint must not know the real future
+        while not _has_ended(trial):
+            action = self._expert.actions(trial.batch.state)[0]
+            yield action
+            trial.step(action)
+
+    def handle(self, event: pygame.Event) -> None:
+        key = event.key if event.type == pygame.KEYDOWN else None
+        if key == pygame.K_n:
+            self._start(None)
+        elif key != pygame.K_h:
+            self.controls.handle(event)
+        elif not _has_ended(self.env):
+            self.controls.hint()
+
+    def frame(self) -> pygame.Surface:
+        while (frame := next(self._animation, None)) is None:
+            action = None if _has_ended(self.env) else self.controls.next_action()
+            if action is None:
+                return self.controls.idle_frame()
+            before = copy_state(self.env.batch.state)
+            self.env.step(action)
+            self._animation = self.controls.step_frames(before, action, copy_state(self.env.batch.state))
+        return frame
+
+
+def _has_ended(env: ArcadeEnv[Any]) -> bool:
+    episodes = env.batch.state.episodes
+    return bool(episodes.terminated[0] or episodes.truncated[0])
+
+
+def _canvas_with_legend(size: tuple[int, int], entries: tuple[str, ...]) -> pygame.Surface:
+    """Room for the game, and under it the controls, wrapped to its width."""
+    width, height = size
+    left, top = MARGIN, height + MARGIN // 2
+    placed = []
+    for entry in entries:
+        image = label(entry, LEGEND_TEXT_SIZE, MUTED)
+        if left > MARGIN and left + image.get_width() > width - MARGIN:
+            left, top = MARGIN, top + LEGEND_LINE_HEIGHT
+        placed.append((image, (left, top)))
+        left += image.get_width() + MARGIN
+    canvas = new_surface((width, top + LEGEND_LINE_HEIGHT + MARGIN // 4))
+    canvas.fill(PANEL)
+    canvas.blits(placed)
+    return canvas
+
+
+def play(env: ArcadeEnv[Any], seed: int | None, title: str) -> None:
+    session = Session(env, seed)
+    view = env.renderer.view
+    canvas = _canvas_with_legend(view.size, session.controls.legend + SHARED_LEGEND)
+    window = Window(f"{title} - Pocket Arcade", canvas.get_size())
+    try:
+        while window.is_open:
+            for event in window.events():
+                if wants_to_quit(event):
+                    return
+                session.handle(event)
+            canvas.blit(session.frame(), (0, 0))
+            window.show(canvas, view.fps * session.controls.speed)
+    finally:
+        window.close()
