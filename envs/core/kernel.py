@@ -51,6 +51,23 @@ def kernel(function: Any = None, /, *, allocates: bool = False, inline: bool = F
     return decorate if function is None else decorate(function)
 
 
+def pinned(function: Function) -> Function:
+    """A kernel tied to the types of its first call, for Python to call once a step.
+
+    Numba takes 3 microseconds to work out the types of nested named tuples, ten times a step's own cost.
+    This skips that, so every call must pass the same dtypes, dimensions and C layout, whatever the options.
+    """
+    compiled = None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        if compiled is None:
+            compiled = cast(Any, function).compile(tuple(map(numba.typeof, arguments)))
+        return compiled(*arguments)
+
+    return cast(Function, call)
+
+
 class _ForgivingCache(FunctionCache):  # type: ignore[misc]
     """A damaged entry or a full disk costs a compilation, not a crash."""
 

@@ -9,6 +9,7 @@ from gymnasium import spaces
 
 from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.game import Adjustable, Game
+from pocket_arcade.envs.core.kernel import pinned
 from pocket_arcade.envs.core.options import flag, real_number, step_limit, whole_number
 from pocket_arcade.envs.core.renderer import render_metadata
 from pocket_arcade.envs.core.state import Array
@@ -19,6 +20,7 @@ from pocket_arcade.envs.puzzle.rules import MAX_SIDE, MIN_SIDE, Puzzles, Rules
 
 MAX_SCRAMBLE = 10_000
 _NO_BOARD = np.zeros(0, np.int16)
+_reset, _step = pinned(rules.reset), pinned(rules.step)
 
 
 def default_step_limit(rows: int, columns: int) -> int:
@@ -68,16 +70,16 @@ class Puzzle(Game[Puzzles]):
         return rules.new_state(self.rules, worlds)
 
     def read_start(self, options: dict[str, Any]) -> Array:
-        tiles = read_board(options["board"], self.rows, self.columns).ravel()
+        tiles = read_board(options["board"], self.rows, self.columns).flatten()
         if (np.roll(tiles, 1) == np.arange(tiles.size)).all():
             raise ValueError("the board is already solved")
         return tiles
 
     def reset(self, state: Puzzles, which: Array, start: Array | None = None) -> None:
-        rules.reset(self.rules, state, which, self._scramble or 0, _NO_BOARD if start is None else start)
+        _reset(self.rules, state, which, self._scramble or 0, _NO_BOARD if start is None else start)
 
     def step(self, state: Puzzles, actions: Array, active: Array) -> None:
-        rules.step(self.rules, state, actions, active)
+        _step(self.rules, state, actions, active)
 
     def describe(self, state: Puzzles) -> str:
         grid = state.tiles[0].reshape(self.rows, self.columns)
