@@ -40,9 +40,18 @@ def pixels(surface: pygame.Surface) -> Array:
 
 @lru_cache(maxsize=1024)
 def label(text: str, size: int, color: Color = INK) -> pygame.Surface:
-    """Text in pygame's bundled font. Fonts are not kept, since anyone's `pygame.quit()` kills them."""
+    """Text in pygame's bundled font."""
+    try:
+        return _font(size).render(text, True, color)
+    except pygame.error:  # anyone's `pygame.quit()` kills the fonts that we keep
+        _font.cache_clear()
+        return _font(size).render(text, True, color)
+
+
+@lru_cache(maxsize=64)
+def _font(size: int) -> pygame.font.Font:
     pygame.font.init()
-    return pygame.font.Font(None, size).render(text, True, color)
+    return pygame.font.Font(None, size)
 
 
 def write(surface: pygame.Surface, text: str, size: int, color: Color = INK, **anchor: Point) -> pygame.Rect:

@@ -1,8 +1,9 @@
 """The sliding puzzle's spaces, rewards and options."""
 
 import os
+import reprlib
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium import spaces
@@ -17,6 +18,9 @@ from pocket_arcade.envs.core.vector import ArcadeVectorEnv
 from pocket_arcade.envs.puzzle import rules
 from pocket_arcade.envs.puzzle.boards import read_board
 from pocket_arcade.envs.puzzle.rules import MAX_SIDE, MIN_SIDE, Puzzles, Rules
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 MAX_SCRAMBLE = 10_000
 _NO_BOARD = np.zeros(0, np.int16)
@@ -53,10 +57,17 @@ class Puzzle(Game[Puzzles]):
         cells, actions = self.rules.legal.shape
         self.observation_space = spaces.MultiDiscrete([cells] * cells, dtype=np.int16)
         self.action_space = spaces.Discrete(actions)
-        # False shows numbers, True the picture drawn in code, and a path the user's own.
-        self.image = Path(image) if isinstance(image, str | os.PathLike) else flag("image", image or False)
-        if isinstance(self.image, Path):
-            self.module("pictures").load_picture(self.image)  # a bad file fails now, not at the first frame
+        self.image = self._read_image(image)
+
+    def _read_image(self, image: object) -> "Image | bool":
+        """False shows numbers, True the picture drawn in code. A file is read now, to fail early."""
+        if image is None or isinstance(image, bool):
+            return bool(image)
+        if not isinstance(image, str | os.PathLike):
+            raise ValueError(f"image must be True, False or a picture's path, not {reprlib.repr(image)}")
+        from pocket_arcade.envs.puzzle.pictures import load_picture
+
+        return load_picture(Path(image), self.rows, self.columns)
 
     @property
     def scramble(self) -> int | None:
