@@ -1,12 +1,14 @@
 """Windows that can be opened and closed independently, though SDL gives them one event queue."""
 
 import os
+import sys
 from contextlib import suppress
 from weakref import WeakSet
 
 import pygame
 
 _HEADLESS_DRIVERS = ("dummy", "offscreen")
+_DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
 _open_windows: "WeakSet[Window]" = WeakSet()
 
 
@@ -17,6 +19,8 @@ def _start_video() -> None:
 
 
 def has_display() -> bool:
+    if sys.platform == "linux" and not any(map(os.environ.get, _DISPLAY_VARIABLES)):
+        return False  # asking SDL would make Wayland's library print an error
     try:
         _start_video()
     except pygame.error:
@@ -39,7 +43,12 @@ class Window:
         self._native: pygame.Window | None = None
 
     def _opened(self) -> pygame.Window:
-        if self._native is None or not pygame.display.get_init():
+        if self._native is not None:
+            try:
+                self._native.get_surface()
+            except pygame.error:  # `pygame.display.quit()` destroys windows without telling anyone
+                self._release()
+        if self._native is None:
             _start_video()
             if not _open_windows:
                 pygame.register_quit(_release_all)
