@@ -1,0 +1,1 @@
+"""Match-3: the drag game, its combo form and the swap game."""
