@@ -1,0 +1,36 @@
+"""Plays the solver's moves, and plans afresh whenever a board is not the one that it expected."""
+
+import numpy as np
+
+from pocket_arcade.agents.base import Expert
+from pocket_arcade.agents.puzzle.beam import tap
+from pocket_arcade.agents.puzzle.solver import directions, plan_moves, plan_taps
+from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.puzzle.env import Puzzle
+from pocket_arcade.envs.puzzle.rules import Puzzles
+
+
+class PuzzleExpert(Expert[Puzzle, Puzzles]):
+    def __init__(self, game: Puzzle) -> None:
+        super().__init__(game)
+        self._plans: dict[int, dict[bytes, int]] = {}  # for each world, the action at each board on its way
+
+    def actions(self, state: Puzzles) -> Array:
+        actions = np.zeros(len(state.tiles), np.int64)
+        boards = state.tiles.astype(np.uint8)
+        for world in np.flatnonzero(state.manhattan).tolist():
+            board = boards[world].tobytes()
+            if board not in self._plans.get(world, ()):
+                self._plans[world] = self._plan(state.tiles[world])
+            actions[world] = self._plans[world][board]
+        return actions
+
+    def _plan(self, tiles: Array) -> dict[bytes, int]:
+        board = tiles.reshape(self.game.rows, self.game.columns)
+        path = plan_taps(board) if self.game.tap else plan_moves(board)[0]
+        plan, tiles, blank = {}, tiles.astype(np.uint8), int(tiles.argmin())
+        for cell, action in zip(path, path if self.game.tap else directions(board, path), strict=True):
+            plan[tiles.tobytes()] = action
+            tap(tiles, self.game.columns, blank, cell)
+            blank = cell
+        return plan
