@@ -1,0 +1,55 @@
+"""The pad: a stick and two buttons. A stick position is an index into `NUMPAD`, and buttons are bits."""
+
+import re
+import reprlib
+
+NUMPAD = "512346789"
+NEUTRAL = 0
+POSITIONS = len(NUMPAD)
+# Right and up are positive.
+AXES = tuple(((int(digit) - 1) % 3 - 1, (int(digit) - 1) // 3 - 1) for digit in NUMPAD)
+MIRRORED = tuple(AXES.index((-across, up)) for across, up in AXES)
+
+PUNCH, KICK = 1, 2
+BOTH = PUNCH | KICK
+BUTTON_NAMES = ("", "P", "K", "PK")
+
+SOCD_RULES = ("neutral", "last", "forward")
+
+Keys = tuple[frozenset[int], frozenset[int]]  # those held on each axis, as -1 and 1
+
+_PAD = re.compile(r"([1-9]{0,4})(PK?|KP?|)")
+
+
+def button_bits(letters: str) -> int:
+    return PUNCH * ("P" in letters) | KICK * ("K" in letters)
+
+
+def parse_pad(text: str) -> tuple[Keys, int]:
+    """The direction keys and the buttons in a pad such as "3P". Several digits are held together."""
+    found = _PAD.fullmatch(text.upper()) if isinstance(text, str) else None
+    if found is None:
+        raise ValueError(f'a pad is a numpad direction, then buttons, as in "3P"; not {reprlib.repr(text)}')
+    held = [AXES[NUMPAD.index(digit)] for digit in found[1]]
+    keys = frozenset(across for across, _ in held if across), frozenset(up for _, up in held if up)
+    return keys, button_bits(found[2])
+
+
+class Stick:
+    """Turns direction keys into a stick position, settling opposite keys by one of `SOCD_RULES`."""
+
+    def __init__(self, rule: str) -> None:
+        self._rule = rule
+        self._latest = [0, 0]  # on each axis, the key that went down last
+        self._held: Keys = frozenset(), frozenset()
+
+    def position(self, keys: Keys, facing_left: bool) -> int:
+        favoured = (-1 if facing_left else 1, 1)
+        lean = []
+        for axis, held in enumerate(keys):
+            if new := held - self._held[axis]:
+                self._latest[axis] = sum(new)  # two keys at once cancel
+            settled = {"neutral": 0, "last": self._latest[axis], "forward": favoured[axis]}[self._rule]
+            lean.append(settled if len(held) == 2 else sum(held))
+        self._held = keys
+        return AXES.index((lean[0], lean[1]))

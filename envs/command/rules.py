@@ -1,0 +1,191 @@
+"""The fight: ten attacks, each with one counter that must fire just before impact. One step is one frame."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pocket_arcade.envs.command.matcher import (
+    BUTTONS,
+    NO_MOVE,
+    Matcher,
+    build_matcher,
+    is_waiting,
+    memory_sizes,
+    read_pad,
+    read_press,
+    settle_chord,
+)
+from pocket_arcade.envs.command.notation import Move
+from pocket_arcade.envs.command.pad import BOTH, KICK, NEUTRAL, POSITIONS, PUNCH
+from pocket_arcade.envs.core.kernel import kernel
+from pocket_arcade.envs.core.rng import random_below, random_unit
+from pocket_arcade.envs.core.state import Array, Episodes, begin_episode, finish_step, new_episodes
+
+ATTACKS = 10
+SOONEST_IMPACT, LATEST_IMPACT = 70, 129
+COUNTER_WINDOW = 8
+LOCK_FRAMES = 20
+
+# The observation's first columns. The matcher's memory follows them, unless it is hidden.
+ATTACK, FACING_LEFT, IMPACT, COUNTERED, LOCK, LANDED, SCORE, SCENE = range(8)
+# Columns of `Fights.story`, which only pictures read. Times are step counts.
+SHOWN_AT, EARLIER_ATTACK, EARLIER_FACING, WINS, LAST_MOVE, FIRED_AT, FIRED_FACING, STORY = range(8)
+LOG_LENGTH = 16
+LOG_ACTIONS = 64  # a log entry is its step count times this, plus the action
+
+
+class Rules(NamedTuple):
+    matcher: Matcher
+    kinds: int  # of attack: move k counters kind k
+    history: bool
+    drop_chance: float
+    max_steps: int
+    pads: Array  # [action]: its stick position and its buttons
+
+
+class Fights(NamedTuple):
+    episodes: Episodes
+    observation: Array
+    mask: Array
+    hidden: Array  # the matcher's memory, where the observation leaves it out
+    move: Array  # fired on the latest step, or NO_MOVE
+    held: Array  # the latest action that was not dropped
+    story: Array
+    log: Array  # a ring of the latest inputs, for pictures
+    logged: Array
+
+
+def make_rules(
+    moves: Sequence[Move], arcade: bool, history: bool, drop_chance: float, max_steps: int
+) -> Rules:
+    pads = [(stick, buttons) for buttons in range(BOTH + 1) for stick in range(POSITIONS)]
+    if not arcade:
+        pads = [*pads[:POSITIONS], (NEUTRAL, PUNCH), (NEUTRAL, KICK)]
+    return Rules(
+        build_matcher(moves, arcade), len(moves), history, drop_chance, max_steps, np.array(pads, np.uint8)
+    )
+
+
+def observation_sizes(rules: Rules) -> list[int]:
+    scene = [rules.kinds, 2, LATEST_IMPACT + 1, 2, LOCK_FRAMES + 1, ATTACKS + 1, ATTACKS + 1]
+    return scene + memory_sizes(rules.matcher) * rules.history
+
+
+def new_state(rules: Rules, worlds: int) -> Fights:
+    return Fights(
+        new_episodes(worlds),
+        observation=np.zeros((worlds, len(observation_sizes(rules))), np.int16),
+        mask=np.ones((worlds, len(rules.pads)), np.int8),
+        hidden=np.zeros((worlds, 0 if rules.history else len(memory_sizes(rules.matcher))), np.int16),
+        move=np.zeros(worlds, np.int64),
+        held=np.zeros(worlds, np.uint8),
+        story=np.zeros((worlds, STORY), np.int16),
+        log=np.zeros((worlds, LOG_LENGTH), np.int32),
+        logged=np.zeros(worlds, np.uint16),
+    )
+
+
+@kernel(inline=True)
+def enter(matcher: Matcher, memory: Array, stick: int, buttons: int, facing_left: bool) -> tuple[int, int]:
+    """Reads one frame. Returns the move that fires, and how many frames ago its first button came."""
+    if not matcher.arcade:
+        return read_press(matcher, memory, 1, stick, buttons, facing_left), 0
+    waited = settle_chord(matcher, memory, 1, buttons)
+    if waited != NO_MOVE:
+        return waited, 1
+    return read_pad(matcher, memory, 1, stick, buttons, facing_left), 0
+
+
+@kernel(inline=True)
+def _clear(row: Array) -> None:
+    for column in range(len(row)):
+        row[column] = 0
+
+
+@kernel(inline=True)
+def _show_attack(rules: Rules, state: Fights, world: int, now: int) -> None:
+    scene, story, rng = state.observation[world], state.story[world], state.episodes.rng
+    story[SHOWN_AT], story[EARLIER_ATTACK], story[EARLIER_FACING] = now, scene[ATTACK], scene[FACING_LEFT]
+    scene[ATTACK] = random_below(rng, world, rules.kinds)
+    scene[FACING_LEFT] = random_below(rng, world, 2)
+    scene[IMPACT] = SOONEST_IMPACT + random_below(rng, world, LATEST_IMPACT - SOONEST_IMPACT + 1)
+    scene[COUNTERED] = 0
+
+
+@kernel(inline=True)
+def _receive(rules: Rules, state: Fights, world: int, action: int, now: int) -> int:
+    """The action as the game gets it. Dropping one leaves no press, or under arcade rules no change."""
+    no_input = int(np.int64(state.held[world])) if rules.matcher.arcade else 0
+    if rules.drop_chance > 0 and random_unit(state.episodes.rng, world) < rules.drop_chance:
+        action = no_input
+    state.held[world] = action
+    # Writing always, and counting only real inputs, spares a branch that random play would mispredict.
+    state.log[world, state.logged[world] % np.uint16(LOG_LENGTH)] = now * LOG_ACTIONS + action
+    state.logged[world] += action != no_input
+    return action
+
+
+@kernel(inline=True)
+def _perform(state: Fights, world: int, move: int, delay: int, window: int, now: int) -> bool:
+    """Locks the fighter into a move, and tells whether it counters the attack."""
+    scene, story = state.observation[world], state.story[world]
+    scene[LOCK] = LOCK_FRAMES - delay
+    story[LAST_MOVE], story[FIRED_AT], story[FIRED_FACING] = move, now - delay, scene[FACING_LEFT]
+    if move != scene[ATTACK] or scene[COUNTERED] or not 1 <= scene[IMPACT] + delay <= window:
+        return False
+    scene[COUNTERED] = 1
+    scene[SCORE] += 1
+    story[WINS] |= 1 << scene[LANDED]
+    return True
+
+
+@kernel
+def reset(rules: Rules, state: Fights, which: Array) -> None:
+    for world in range(len(which)):
+        if not which[world]:
+            continue
+        begin_episode(state.episodes, world)
+        _clear(state.observation[world])
+        _clear(state.hidden[world])
+        _clear(state.story[world])
+        _clear(state.log[world])
+        state.move[world] = state.story[world, LAST_MOVE] = NO_MOVE
+        state.held[world] = state.logged[world] = 0
+        _show_attack(rules, state, world, 0)
+
+
+@kernel
+def step(rules: Rules, state: Fights, actions: Array, active: Array, window: int) -> None:
+    matcher = rules.matcher
+    for world in range(len(active)):
+        if not active[world]:
+            continue
+        scene = state.observation[world]
+        memory = scene[SCENE:] if rules.history else state.hidden[world]
+        now = state.episodes.steps[world] + 1
+        pad = rules.pads[np.uint64(_receive(rules, state, world, actions[world], now))]
+        stick, buttons = np.int64(pad[0]), np.int64(pad[1])
+
+        move, scored = NO_MOVE, False
+        if scene[LOCK]:
+            scene[LOCK] -= 1
+        else:
+            move, delay = enter(matcher, memory, stick, buttons, scene[FACING_LEFT] != 0)
+            if move != NO_MOVE:
+                scored = _perform(state, world, move, delay, window, now)
+                _clear(memory)
+        if matcher.arcade:  # a button that goes down during the lock is no press once it ends
+            memory[np.uint64(matcher.pad + BUTTONS)] = buttons
+        state.move[world] = move
+
+        if scene[IMPACT] > 1 or (scene[IMPACT] == 1 and is_waiting(matcher, memory)):
+            scene[IMPACT] -= 1  # a chord begun on the last frame holds the impact back for one more
+        else:
+            scene[IMPACT] = 0
+            scene[LANDED] += 1
+            if scene[LANDED] < ATTACKS:
+                _show_attack(rules, state, world, now)
+            else:
+                state.episodes.success[world] = scene[SCORE] == ATTACKS
+        finish_step(state.episodes, world, 1.0 * scored, scene[LANDED] == ATTACKS, rules.max_steps)
