@@ -13,7 +13,7 @@ from pocket_arcade.envs.core.files import MEGABYTE
 from pocket_arcade.envs.core.game import GameT
 from pocket_arcade.envs.core.options import refuse_unknown, seed_number, whole_number
 from pocket_arcade.envs.core.rng import streams
-from pocket_arcade.envs.core.state import Array, leaves
+from pocket_arcade.envs.core.state import Array, copy_state, leaves
 
 MAX_WORLDS = 1_000_000
 MAX_STATE_MEGABYTES = 500
@@ -47,6 +47,13 @@ class Batch(Generic[GameT]):
         self._rules_seal = zlib.crc32(
             repr([np.asarray(rule).tolist() for rule in leaves(game.rules)]).encode()
         )
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        # Ray unpickles arrays as read-only views of shared memory, which kernels must not write to.
+        vars(self).update(fields)
+        self.state, self.actions = copy_state(self.state), self.actions.copy()
+        self.everyone = self.everyone.copy()
+        self._arrays = list(leaves(self.state))
 
     def require_started(self) -> None:
         if not self.started:
@@ -96,6 +103,7 @@ class Batch(Generic[GameT]):
             isinstance(snapshot, Snapshot)
             and isinstance(snapshot.data, bytes)
             and len(snapshot.data) == sum(array.nbytes for array in self._arrays)
+            and isinstance(snapshot.seal, int)
             and snapshot.seal == zlib.crc32(snapshot.data, self._rules_seal)
         ):
             raise ValueError("the state must come from get_state() of an environment with the same options")

@@ -59,7 +59,9 @@ class ArcadeVectorEnv(VectorEnv[Array, Array, Array], Generic[GameT]):
     def _world_seeds(self, seed: Any) -> Sequence[int | None]:
         if seed is None:
             return ()
-        if not isinstance(seed, Sequence | np.ndarray):
+        if isinstance(seed, np.ndarray):
+            seed = seed.tolist()
+        if not isinstance(seed, Sequence):
             first = seed_number(seed)
             return range(first, first + self.num_envs)
         if len(seed) != self.num_envs:
@@ -142,8 +144,16 @@ class ArcadeVectorEnv(VectorEnv[Array, Array, Array], Generic[GameT]):
     def set_state(self, state: Snapshot, seed: int | None = None) -> None:
         self.batch.restore(state, seed)
 
-    def get_attr(self, name: str) -> tuple[Any, ...]:
-        return (getattr(self, name),) * self.num_envs
+    def call(self, name: str) -> tuple[Any, ...]:
+        """One result a world, of `action_masks`, `render` or an attribute that the worlds share."""
+        value = getattr(self, f"single_{name}" if name.endswith("_space") else name)
+        if name in ("action_masks", "render"):
+            return tuple(value())
+        if callable(value):
+            raise ValueError(f'{name} cannot be called world by world; use vectorization_mode="sync"')
+        return (value,) * self.num_envs
+
+    get_attr = call
 
     def set_attr(self, name: str, values: Any) -> None:
         """Changes an adjustable option, which all the worlds share."""
