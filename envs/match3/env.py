@@ -32,7 +32,8 @@ DEFAULT_MOVES = 20
 MAX_MOVES, MAX_TURNS = 1000, 10_000
 OBJECTIVES = ("tiles", "combos")
 _NO_BOARD = np.zeros(0, np.int16)
-_reset, _step = pinned(rules.reset), pinned(rules.step)
+_reset_drags, _step_drags = pinned(rules.reset_drags), pinned(rules.step_drags)
+_reset_swaps, _step_swaps = pinned(rules.reset_swaps), pinned(rules.step_swaps)
 
 
 class Match3(Game[Boards]):
@@ -103,10 +104,12 @@ class Match3(Game[Boards]):
         return tiles
 
     def reset(self, state: Boards, which: Array, start: Array | None = None) -> None:
-        _reset(self.rules, state, which, _NO_BOARD if start is None else start)
+        reset = _reset_swaps if self.swap else _reset_drags
+        reset(self.rules, state, which, _NO_BOARD if start is None else start)
 
     def step(self, state: Boards, actions: Array, active: Array) -> None:
-        _step(self.rules, state, actions, active)
+        step = _step_swaps if self.swap else _step_drags
+        step(self.rules, state, actions, active)
 
     def packed(self, tiles: Array) -> Array:
         """Tiles, or an observation, in the form that the kernels of `cascade` and `swaps` take."""

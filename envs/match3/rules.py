@@ -67,55 +67,17 @@ def new_state(rules: Rules, worlds: int) -> Boards:
 
 
 @kernel(inline=True)
-def _exchange(tiles: Array, cell: int, other: int) -> None:
-    tiles[cell], tiles[other] = tiles[other], tiles[cell]
+def _begin(rules: Rules, state: Boards, world: int, start: Array) -> None:
+    begin_episode(state.episodes, world)
+    state.score[world] = state.tiles[world] = state.combos[world] = 0
+    state.observation[world, TURNS_LEFT] = rules.turns
+    for cell in range(len(start)):
+        state.observation[world, cell] = start[cell]
 
 
 @kernel
-def _offer_picks(rules: Rules, state: Boards, world: int) -> bool:
-    tiles, mask = state.observation[world], state.mask[world]
-    cells = len(rules.neighbours)
-    tiles[HELD], tiles[MOVES_LEFT] = cells, rules.moves
-    any_tile = False
-    for cell in range(cells):
-        mask[cell] = tiles[cell] != rules.colors
-        any_tile |= tiles[cell] != rules.colors
-    for action in range(cells, len(mask)):
-        mask[np.uint64(action)] = 0
-    return any_tile
-
-
-@kernel
-def _offer_swaps(rules: Rules, state: Boards, world: int) -> bool:
-    board = stack_words(MAX_SIDE)[: rules.columns]
-    pack(state.observation[world], rules.rows, rules.colors, board)
-    return mark_swaps(board, rules.swaps, state.mask[world]) > 0
-
-
-@kernel
-def _deal_for_swaps(rules: Rules, state: Boards, world: int) -> None:
-    """A board with no run and at least one swap. If chance gives none, a second deal has one planted."""
-    tiles, rng = state.observation[world], state.episodes.rng
-    for plant in (False, True):
-        deal_still(tiles, rules.rows, rules.columns, rules.colors, plant, rng, world)
-        if _offer_swaps(rules, state, world):
-            break
-
-
-@kernel(inline=True)
-def _begin_turn(rules: Rules, state: Boards, world: int) -> bool:
-    """Sets the mask, and says whether any action is legal."""
-    if rules.moves:
-        return _offer_picks(rules, state, world)
-    if _offer_swaps(rules, state, world):
-        return True
-    if rules.refill:
-        _deal_for_swaps(rules, state, world)
-    return rules.refill
-
-
-@kernel
-def _end_turn(rules: Rules, state: Boards, world: int) -> None:
+def _end_turn(rules: Rules, state: Boards, world: int) -> int:
+    """Plays the cascade, and returns its reward. One that is cut short gives way to a still board."""
     tiles, rng = state.observation[world], state.episodes.rng
     board = stack_words(MAX_SIDE)[: rules.columns]
     pack(tiles, rules.rows, rules.colors, board)
@@ -128,78 +90,109 @@ def _end_turn(rules: Rules, state: Boards, world: int) -> None:
     state.combos[world] += combos
     state.score[world] += POINTS_A_TILE * cleared
     tiles[TURNS_LEFT] -= 1
-    can_go_on = _begin_turn(rules, state, world)
-    reward = float(combos if rules.rewards_combos else cleared)
-    finish_step(state.episodes, world, reward, tiles[TURNS_LEFT] == 0 or not can_go_on, rules.max_steps)
+    return combos if rules.rewards_combos else cleared
 
 
 @kernel(inline=True)
-def _hold(rules: Rules, state: Boards, world: int, cell: int, directions: int) -> None:
-    tiles, moves = state.observation[world], state.mask[world, len(rules.neighbours) :]
-    tiles[HELD] = cell
-    state.route[world, np.uint64(rules.moves - tiles[MOVES_LEFT])] = cell
-    for direction in range(directions):
-        other = rules.neighbours[np.uint64(cell), direction]
-        moves[direction] = (other != cell) & (tiles[other] != rules.colors)
+def _offer_picks(rules: Rules, tiles: Array, mask: Array) -> bool:
+    """Begins a turn of the drag game, and says whether any tile is left."""
+    cells = len(rules.neighbours)
+    tiles[HELD], tiles[MOVES_LEFT] = cells, rules.moves
+    any_tile = False
+    for cell in range(cells):
+        mask[cell] = tiles[cell] != rules.colors
+        any_tile |= tiles[cell] != rules.colors
+    mask[cells:] = 0
+    return any_tile
 
 
 @kernel(inline=True)
-def _drag(rules: Rules, state: Boards, world: int, action: int) -> bool:
+def _drag(rules: Rules, tiles: Array, mask: Array, route: Array, action: int) -> bool:
     """Takes a legal action, and says whether it lets go of the tile."""
-    tiles, mask = state.observation[world], state.mask[world]
     cells, directions = rules.neighbours.shape
     if action == cells + directions:
         return True
     if action < cells:
-        for pick in range(cells):
-            mask[pick] = 0
-        mask[-1] = 1
-        cell = action
+        cell = np.uint64(action)
+        mask[:cells], mask[-1] = 0, 1
     else:
-        cell = int(np.int64(rules.neighbours[np.uint64(tiles[HELD]), np.uint64(action - cells)]))
-        _exchange(tiles, tiles[HELD], cell)
+        held = np.uint64(tiles[HELD])
+        cell = np.uint64(rules.neighbours[held, action - cells])
+        tiles[held], tiles[cell] = tiles[cell], tiles[held]
         tiles[MOVES_LEFT] -= 1
-    _hold(rules, state, world, cell, directions)
+    tiles[HELD] = route[rules.moves - tiles[MOVES_LEFT]] = cell
+    moves = mask[cells:]
+    for direction in range(directions):
+        other = rules.neighbours[cell, direction]
+        moves[direction] = (other != cell) & (tiles[other] != rules.colors)
     return bool(tiles[MOVES_LEFT] == 0)
 
 
 @kernel
-def reset(rules: Rules, state: Boards, which: Array, start: Array) -> None:
-    """Starts from the tiles of `start` unless it is empty. A drag game's deal is uniform, runs and all."""
-    cells = len(rules.neighbours)
+def reset_drags(rules: Rules, state: Boards, which: Array, start: Array) -> None:
+    """Starts from the tiles of `start` or, if it is empty, from a uniform deal, runs and all."""
     for world in range(len(which)):
         if not which[world]:
             continue
-        begin_episode(state.episodes, world)
-        state.score[world] = state.tiles[world] = state.combos[world] = 0
+        _begin(rules, state, world, start)
+        for cell in range(len(start), len(rules.neighbours)):
+            state.observation[world, cell] = random_below(state.episodes.rng, world, rules.colors)
         state.route[world, :] = 0
-        tiles = state.observation[world]
-        tiles[TURNS_LEFT] = rules.turns
-        if len(start):
-            for cell in range(cells):
-                tiles[cell] = start[cell]
-        elif rules.moves:
-            for cell in range(cells):
-                tiles[cell] = random_below(state.episodes.rng, world, rules.colors)
-        else:
-            _deal_for_swaps(rules, state, world)
-        _begin_turn(rules, state, world)
+        _offer_picks(rules, state.observation[world], state.mask[world])
 
 
 @kernel
-def step(rules: Rules, state: Boards, actions: Array, active: Array) -> None:
+def step_drags(rules: Rules, state: Boards, actions: Array, active: Array) -> None:
     for world in range(len(active)):
         if not active[world]:
             continue
-        action = actions[world]
-        if not state.mask[world, np.uint64(action)]:
-            turn_is_over = False
-        elif rules.moves:
-            turn_is_over = _drag(rules, state, world, action)
-        else:
-            _exchange(state.observation[world], rules.swaps[action, 0], rules.swaps[action, 1])
-            turn_is_over = True
-        if turn_is_over:
-            _end_turn(rules, state, world)
-        else:
-            finish_step(state.episodes, world, 0.0, False, rules.max_steps)
+        tiles, mask, action = state.observation[world], state.mask[world], actions[world]
+        reward, game_over = 0.0, False
+        if mask[action] and _drag(rules, tiles, mask, state.route[world], action):
+            reward = _end_turn(rules, state, world)
+            game_over = not _offer_picks(rules, tiles, mask) or tiles[TURNS_LEFT] == 0
+        finish_step(state.episodes, world, reward, game_over, rules.max_steps)
+
+
+@kernel
+def _offer_swaps(rules: Rules, tiles: Array, mask: Array, may_deal: bool, rng: Array, world: int) -> bool:
+    """Begins a turn of the swap game, and says whether any swap is legal.
+
+    A board with none is dealt afresh. If chance gives none again, a second deal has one planted.
+    """
+    board = stack_words(MAX_SIDE)[: rules.columns]
+    for deals in range(3 if may_deal else 1):
+        if deals:
+            deal_still(tiles, rules.rows, rules.columns, rules.colors, deals == 2, rng, world)
+        pack(tiles, rules.rows, rules.colors, board)
+        if mark_swaps(board, rules.swaps, mask):
+            return True
+    return False
+
+
+@kernel
+def reset_swaps(rules: Rules, state: Boards, which: Array, start: Array) -> None:
+    """Starts from the tiles of `start`, which must be still and have a swap, or else from a deal."""
+    for world in range(len(which)):
+        if not which[world]:
+            continue
+        state.observation[world, :] = rules.colors  # an empty board has no swap, so it is dealt afresh
+        _begin(rules, state, world, start)
+        tiles, mask = state.observation[world], state.mask[world]
+        _offer_swaps(rules, tiles, mask, len(start) == 0, state.episodes.rng, world)
+
+
+@kernel
+def step_swaps(rules: Rules, state: Boards, actions: Array, active: Array) -> None:
+    for world in range(len(active)):
+        if not active[world]:
+            continue
+        tiles, mask, action = state.observation[world], state.mask[world], actions[world]
+        reward, game_over = 0.0, False
+        if mask[action]:
+            cell, other = rules.swaps[action, 0], rules.swaps[action, 1]
+            tiles[cell], tiles[other] = tiles[other], tiles[cell]
+            reward = _end_turn(rules, state, world)
+            can_go_on = _offer_swaps(rules, tiles, mask, rules.refill, state.episodes.rng, world)
+            game_over = not can_go_on or tiles[TURNS_LEFT] == 0
+        finish_step(state.episodes, world, reward, game_over, rules.max_steps)

@@ -10,6 +10,8 @@ from pocket_arcade.envs.match3.cascade import MAX_SIDE, NONE, ONE, TILE_BITS, al
 
 SWAP_DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))  # from a swap's first cell, as (rows, columns)
 _SLOTS = len(SWAP_DIRECTIONS) * MAX_SIDE
+_PADDING = 3  # empty columns at each side, so that looking past the edge needs no test
+_PADDED_SIDE = MAX_SIDE + 2 * _PADDING
 
 
 def list_swaps(rows: int, columns: int, diagonals: bool) -> Array:
@@ -29,49 +31,34 @@ def list_swaps(rows: int, columns: int, diagonals: bool) -> Array:
 
 
 @kernel(inline=True)
-def _seen_from(board: Array, column: int, down: int, right: int) -> np.uint64:
-    """For each cell of a column, the tile at an offset from it. Past the edge all is empty."""
-    word: np.uint64 = board[column + right] if 0 <= column + right < len(board) else NONE
-    return word << down * TILE_BITS if down >= 0 else word >> -down * TILE_BITS
-
-
-@kernel(inline=True)
-def _completes_line(
-    board: Array, column: int, arriving: np.uint64, source: tuple[int, int], down: int, right: int
-) -> np.uint64:
-    behind = alike(arriving, _seen_from(board, column, -down, -right)) if source != (-down, -right) else NONE
-    ahead = alike(arriving, _seen_from(board, column, down, right)) if source != (down, right) else NONE
-    far_behind = alike(arriving, _seen_from(board, column, -2 * down, -2 * right))
-    far_ahead = alike(arriving, _seen_from(board, column, 2 * down, 2 * right))
-    return behind & (far_behind | ahead) | ahead & far_ahead
-
-
-@kernel(inline=True)
-def _completes_run(board: Array, column: int, down: int, right: int) -> np.uint64:
+def _completes_run(padded: Array, column: int, down: int, right: int) -> np.uint64:
     """The cells of a column where the tile at an offset, swapped in, would complete a run."""
-    arriving = _seen_from(board, column, down, right)
-    across = _completes_line(board, column, arriving, (down, right), 0, 1)
-    upright = _completes_line(board, column, arriving, (down, right), 1, 0)
-    return (across | upright) & occupied(arriving) & occupied(board[column])
-
-
-@kernel(inline=True)
-def _mark_direction(board: Array, direction: int, legal: Array) -> None:
-    down, right = SWAP_DIRECTIONS[direction]
-    for column in range(max(0, -right), len(board) - max(0, right)):
-        at_first = _completes_run(board, column, down, right)
-        at_second = _completes_run(board, column + right, -down, -right)
-        legal[direction * MAX_SIDE + column] = at_first | at_second << down * TILE_BITS
+    word, source = padded[column], padded[column + right]
+    arriving = source << TILE_BITS if down > 0 else source >> -down * TILE_BITS
+    # The cell that the tile leaves cannot be part of its run.
+    below = NONE if (down, right) == (1, 0) else alike(arriving, word << TILE_BITS)
+    above = NONE if (down, right) == (-1, 0) else alike(arriving, word >> TILE_BITS)
+    before = NONE if (down, right) == (0, -1) else alike(arriving, padded[column - 1])
+    after = NONE if (down, right) == (0, 1) else alike(arriving, padded[column + 1])
+    runs = below & above | before & after
+    runs |= below & alike(arriving, word << 2 * TILE_BITS) | above & alike(arriving, word >> 2 * TILE_BITS)
+    runs |= before & alike(arriving, padded[column - 2]) | after & alike(arriving, padded[column + 2])
+    return runs & occupied(arriving) & occupied(word)
 
 
 @kernel
 def mark_swaps(board: Array, swaps: Array, mask: Array) -> int:
     """Sets `mask` to 1 for each of `swaps` that makes a run on a still board, and returns how many do."""
-    legal = stack_words(_SLOTS)
-    _mark_direction(board, 0, legal)
-    _mark_direction(board, 1, legal)
-    for diagonal in range(2, swaps[-1, 2] // MAX_SIDE + 1):
-        _mark_direction(board, diagonal, legal)
+    padded, legal = stack_words(_PADDED_SIDE), stack_words(_SLOTS)
+    padded[:] = NONE
+    for column in range(len(board)):
+        padded[_PADDING + column] = board[column]
+    for direction in range(swaps[-1, 2] // MAX_SIDE + 1):
+        down, right = SWAP_DIRECTIONS[direction]
+        for column in range(len(board)):
+            at_first = _completes_run(padded, _PADDING + column, down, right)
+            at_second = _completes_run(padded, _PADDING + column + right, -down, -right)
+            legal[direction * MAX_SIDE + column] = at_first | at_second << down * TILE_BITS
     count = 0
     for swap in range(len(swaps)):
         makes_run = np.int64(legal[swaps[swap, 2]] >> swaps[swap, 3] & ONE)
