@@ -24,6 +24,11 @@ def batches_of(env: AnyEnv) -> list[Batch[Any]]:
         raise ValueError(f"{core} is not a Pocket Arcade environment") from None
 
 
+def first_steps(env: AnyEnv) -> Array:
+    """True for each world whose episode has just begun, which is when an agent's memory must clear."""
+    return np.concatenate([batch.state.episodes.steps == 0 for batch in batches_of(env)])
+
+
 class Agent(ABC):
     """Plays one environment, or all the worlds of a vector environment."""
 

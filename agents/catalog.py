@@ -1,12 +1,64 @@
 """Finds an agent by name."""
 
+import os
+from pathlib import Path
+from typing import Any
+
 from pocket_arcade.agents.base import Agent, AnyEnv, ExpertAgent, RandomAgent
+from pocket_arcade.agents.card import BEST_FILE, CARD_FILE, Card, read_card
+from pocket_arcade.agents.plugins import needing_extra
+
+SHIPPED = Path(__file__).parent / "shipped"
+UNTRAINED = ("expert", "random")
 
 
-def make_agent(name: str, env: AnyEnv, seed: int | None = None) -> Agent:
-    """The agent called "expert" or "random"."""
-    if name == "expert":
+def agent_names(env_id: str) -> list[str]:
+    return [*UNTRAINED, *sorted(card.parent.name for card in (SHIPPED / env_id).glob(f"*/{CARD_FILE}"))]
+
+
+def find_weights(name: str | os.PathLike[str], env_id: str) -> tuple[Card, Path]:
+    """The card and weights of a shipped agent, of a run's best checkpoint, or of one named by its file."""
+    shipped = isinstance(name, str) and name.lower() in agent_names(env_id)
+    path = SHIPPED / env_id / str(name).lower() if shipped else Path(name).expanduser()
+    if not path.exists():
+        kinds = f"{', '.join(agent_names(env_id))}, a run's folder or an SB3 .zip"
+        raise ValueError(f"no agent {str(name)!r} for {env_id or 'this environment'}; choose from: {kinds}")
+    folder = path if path.is_dir() else path.parent
+    weights = path if path.suffix == ".safetensors" else folder / BEST_FILE
+    if not (folder / CARD_FILE).exists() or (path.is_file() and path not in (weights, folder / CARD_FILE)):
+        raise ValueError(f"{path} is not an agent: expected a folder with {CARD_FILE} and {BEST_FILE}")
+    return read_card(folder), weights
+
+
+def trained_options(name: str, env_id: str) -> dict[str, Any]:
+    """The game options that an agent was trained with, if it was trained on this id."""
+    if name.lower() in UNTRAINED or name.lower().endswith(".zip"):
+        return {}
+    card = find_weights(name, env_id)[0]
+    return card.options if card.id == env_id else {}
+
+
+def _id_of(env: AnyEnv) -> str:
+    core: Any = env.unwrapped
+    spec = core.spec or (core.get_attr("spec")[0] if hasattr(core, "get_attr") else None)
+    return str(spec.id) if spec else ""
+
+
+def make_agent(name: str | os.PathLike[str], env: AnyEnv, seed: int | None = None) -> Agent:
+    """The agent "expert" or "random", a shipped agent's name, a run's folder, or an SB3 `.zip` that you trust.
+
+    `seed` fixes the draws of an agent that samples.
+    """
+    word = name.lower() if isinstance(name, str) else None
+    if word == "expert":
         return ExpertAgent(env)
-    if name == "random":
+    if word == "random":
         return RandomAgent(env, seed)
-    raise ValueError(f"unknown agent {name!r}")
+    if Path(name).suffix.lower() == ".zip":
+        with needing_extra("train"):
+            from pocket_arcade.agents.sb3_zip import Sb3Agent
+        return Sb3Agent(Path(name).expanduser(), env)
+    card, weights = find_weights(name, _id_of(env))
+    with needing_extra("train"):
+        from pocket_arcade.agents.learned import load_agent
+    return load_agent(card, weights, env, seed)

@@ -1,0 +1,56 @@
+"""An agent's card: all that is needed, beside its weights, to play it and to say what it is."""
+
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any, get_origin
+
+from pocket_arcade.agents.stored import read_record, write_record
+from pocket_arcade.envs.core.options import choice, whole_number
+from pocket_arcade.envs.registry import known_id
+
+CARD_FILE, BEST_FILE = "card.json", "best.safetensors"
+MAX_LAYERS, MAX_UNITS = 8, 4096
+PLAY_STYLES = ("greedy", "samples")
+NETWORKS = (
+    "game",  # the features' own network
+    "mlp",  # an output for each choice or, clipped to the space, for each continuous action
+    "squashed",  # an MLP under tanh
+    "lstm",  # the first of the layers is an LSTM
+    "cost-to-go",  # searched with, by the game's `value.py`
+)
+
+
+@dataclass(frozen=True)
+class Card:
+    id: str
+    options: dict[str, Any]
+    algo: str
+    network: str
+    layers: list[int]
+    features_version: int
+    play: str
+    memory: str
+    command: str  # that trained it
+
+    def write(self, folder: Path) -> None:
+        write_record(folder / CARD_FILE, asdict(self))
+
+
+def checked_layers(name: str, layers: Any) -> list[int]:
+    if not isinstance(layers, list) or len(layers) > MAX_LAYERS:
+        raise ValueError(f"{name} must be a list of at most {MAX_LAYERS} sizes, such as [128, 128]")
+    return [whole_number(f"each of {name}", units, 1, MAX_UNITS) for units in layers]
+
+
+def read_card(folder: Path) -> Card:
+    path = folder / CARD_FILE
+    record = read_record(path, {field.name: get_origin(field.type) or field.type for field in fields(Card)})
+    try:
+        record["id"] = known_id(record["id"])
+        record["network"] = choice("network", record["network"].lower(), NETWORKS)
+        record["play"] = choice("play", record["play"].lower(), PLAY_STYLES)
+        if not checked_layers("layers", record["layers"]):
+            raise ValueError("layers is empty")
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    return Card(**record)
