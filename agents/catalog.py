@@ -45,7 +45,7 @@ def _id_of(env: AnyEnv) -> str:
 
 
 def make_agent(name: str | os.PathLike[str], env: AnyEnv, seed: int | None = None) -> Agent:
-    """The agent "expert" or "random", a shipped agent's name, a run's folder, or an SB3 `.zip` that you trust.
+    """The agent "expert" or "random", a shipped one, a run's folder, or an SB3 `.zip` that you trust.
 
     `seed` fixes the draws of an agent that samples.
     """

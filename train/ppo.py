@@ -8,6 +8,7 @@ if __name__ == "__main__":
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
@@ -15,6 +16,7 @@ from stable_baselines3 import PPO
 from torch import Tensor, nn
 
 from pocket_arcade.agents.networks import Head, fast_precision, mlp
+from pocket_arcade.envs.core.state import Array
 from pocket_arcade.train.learner import MASKED_SCORE
 from pocket_arcade.train.sb3_learner import RewardSettings, Sb3Learner
 from pocket_arcade.train.settings import setting
@@ -122,6 +124,7 @@ class PpoLearner(OnPolicyLearner[Settings]):
                 critic = mlp(self.features.size, settings.critic_layers, 1).apply(_initialise)
             policy = {"network": self.network, "critic": critic, "bfloat16": settings.bfloat16}
             self.model = MaskablePPO(NetworkPolicy, policy_kwargs=policy, **arguments)
+            arguments["env"].future_value = self._future_value
         else:
             sizes = {"pi": settings.layers, "vf": settings.critic_layers or settings.layers}
             self.model = PPO(
@@ -131,6 +134,11 @@ class PpoLearner(OnPolicyLearner[Settings]):
                 *self.model.policy.mlp_extractor.policy_net, self.model.policy.action_net
             )
             self.network_kind = "mlp"
+
+    @torch.no_grad()
+    def _future_value(self, inputs: Array) -> Array:
+        values = self.model.policy.predict_values(torch.as_tensor(inputs, device=self.device))
+        return np.asarray(self.settings.gamma * values[:, 0].cpu().numpy())
 
 
 LEARNER = PpoLearner

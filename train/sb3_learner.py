@@ -1,5 +1,6 @@
 """Runs a Stable-Baselines3 algorithm on practice worlds, one round at a time."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -39,6 +40,9 @@ REPLAY_ROUND = 16  # steps of each world
 class PracticeVecEnv(VecEnv):
     """With `shows_masks`, each observation ends with its mask, for an algorithm that has none."""
 
+    # SB3 values each truncated episode's future in a pass of its own. Given this, one pass serves them all.
+    future_value: Callable[[Array], Array] | None = None
+
     def __init__(self, practice: Practice, reward_scale: float, shows_masks: bool) -> None:
         self._practice, self._reward_scale, self._shows_masks = practice, reward_scale, shows_masks
         features, batch = practice.features, practice.batch
@@ -56,13 +60,17 @@ class PracticeVecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         rewards, ended, cut, last_inputs = self._practice.step(self._choices)
         infos: list[dict[str, Any]] = [{}] * self.num_envs
+        rewards *= self._reward_scale
+        if self.future_value is not None and len(cut):
+            rewards[cut] += self.future_value(last_inputs)
+            return self.reset(), rewards, ended, infos
         if self._shows_masks and len(cut):
             last_inputs = np.pad(
                 last_inputs, [(0, 0), (0, self._practice.features.choices)], constant_values=1
             )
         for world, inputs in zip(cut.tolist(), last_inputs, strict=True):
             infos[world] = {"terminal_observation": inputs, "TimeLimit.truncated": True}
-        return self.reset(), rewards * self._reward_scale, ended, infos
+        return self.reset(), rewards, ended, infos
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> Any:
         return {"action_masks": self._practice.sight.allowed}[method_name]

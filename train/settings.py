@@ -45,7 +45,7 @@ class CommonSettings:
 
     steps: int = setting(1_000_000, 1, MAX_STEPS)  # over all worlds; a run ends on a whole round
     worlds: int = setting(256, 1, 65_536)  # played side by side
-    layers: list[int] = setting([128, 128])  # units of each hidden layer
+    layers: list[int] = setting([128, 128])  # noqa: RUF009 # units of each hidden layer
     learning_rate: float = setting(1e-3)  # of Adam, falling in a straight line to zero
     batch_size: int = setting(1024, 2, 1_000_000)  # samples in one gradient step
     play: str = setting("greedy", choices=PLAY_STYLES)  # how the trained agent picks among its scores

@@ -88,7 +88,7 @@ def _encode(
 
 
 class PuzzleFeatures(Features[Puzzle]):
-    """A square board is mirrored when the blank is below the diagonal, which halves what there is to learn."""
+    """A square board is mirrored when the blank is below the diagonal, so there is less to learn."""
 
     memory = "the blank's last move, so as not to undo it"
 
