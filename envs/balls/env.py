@@ -4,15 +4,8 @@ import numpy as np
 from gymnasium import spaces
 
 from pocket_arcade.envs.balls import physics, rules
-from pocket_arcade.envs.balls.rules import (
-    FRAMES_A_SECOND,
-    FRAMES_A_STEP,
-    HEADINGS,
-    HEIGHT,
-    WIDTH,
-    Arenas,
-    Rules,
-)
+from pocket_arcade.envs.balls.physics import BALLS, FRAMES_A_SECOND, HEIGHT, WIDTH
+from pocket_arcade.envs.balls.rules import FRAMES_A_STEP, HEADINGS, Arenas, Rules
 from pocket_arcade.envs.balls.sensors import observation_bounds
 from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.game import Game
@@ -38,7 +31,7 @@ class Balls(Game[Arenas]):
 
     def __init__(
         self,
-        balls: int = 100,
+        balls: int = BALLS,
         ball_speed: float = 1.0,
         ship_speed: float = 2.0,
         restitution: float = 1.0,
@@ -75,8 +68,10 @@ class Balls(Game[Arenas]):
         return actions if self.continuous else HEADINGS.take(actions, 0)
 
     def step(self, state: Arenas, actions: Array, active: Array) -> None:
-        step = _step if self.engine == "compiled" else rules.step_with_numpy
-        step(self.rules, state, self.headings(actions), active)
+        if self.engine == "compiled":
+            _step(self.rules, state, self.headings(actions), active, rules.scratch_for(self.balls))
+        else:
+            rules.step_with_numpy(self.rules, state, self.headings(actions), active)
 
     def describe(self, state: Arenas) -> str:
         columns, rows = np.ceil(np.divide((WIDTH, HEIGHT), TEXT_CELL)).astype(int)

@@ -29,7 +29,7 @@ class Discs(NamedTuple):
 
 
 class Neighbours(NamedTuple):
-    """Scratch space. What it holds changes the speed and never the result."""
+    """Scratch space for one set of radii. What it holds changes the speed and never the result."""
 
     listed: Array  # how many balls the list covers (0 if there is no list), and how many pairs it holds
     anchors: Array  # the positions when it was made
@@ -38,7 +38,7 @@ class Neighbours(NamedTuple):
     buckets: Array  # of each ball
     starts: Array  # each bucket's first slot
     slot_balls: Array
-    slot_positions: Array
+    slot_discs: Array  # x, y and radius, copied so that the search reads memory in order
 
 
 @kernel(inline=True)
@@ -65,21 +65,27 @@ def new_neighbours(balls: int, pairs: int) -> Neighbours:
         np.empty(balls, np.uint32),
         np.empty(size + stride + 2, np.uint32),
         np.empty(2 * balls, np.uint32),
-        np.empty((2 * balls, 2), np.float64),
+        np.empty((2 * balls, 3), np.float64),
     )
 
 
 @kernel(inline=True)
-def _sort_into_buckets(positions: Array, cell: float, near: Neighbours) -> None:
+def _bucket(x: float, y: float, cells_a_pixel: float, size: int, stride: int) -> int:
+    return (int(y * cells_a_pixel) * stride + int(x * cells_a_pixel)) & (size - 1)
+
+
+@kernel(inline=True)
+def _sort_into_buckets(discs: Discs, cells_a_pixel: float, near: Neighbours) -> None:
     """A counting sort. The table's first row is repeated after its end, so that no range of slots wraps."""
-    balls, starts = len(positions), near.starts
+    positions, balls, starts = discs.positions, len(discs.radii), near.starts
     size, stride = _table_shape(balls)
     for bucket in range(size):
         starts[bucket] = 0
-    per_pixel = 1 / cell
     for ball in range(balls):
-        column, row = int(positions[ball, 0] * per_pixel), int(positions[ball, 1] * per_pixel)
-        near.buckets[ball] = (row * stride + column) & (size - 1)
+        x, y = positions[ball, 0], positions[ball, 1]
+        near.anchors[ball, 0], near.anchors[ball, 1] = x, y
+        near.buckets[ball] = _bucket(x, y, cells_a_pixel, size, stride)
+    for ball in range(balls):
         starts[near.buckets[ball]] += 1
     total = 0
     for bucket in range(size):
@@ -87,30 +93,36 @@ def _sort_into_buckets(positions: Array, cell: float, near: Neighbours) -> None:
         starts[bucket] = total
     for ball in range(balls):
         starts[near.buckets[ball]] -= 1
-        slot = starts[near.buckets[ball]]
-        near.slot_balls[slot] = ball
-        for axis in range(2):
-            near.slot_positions[slot, axis] = near.anchors[ball, axis] = positions[ball, axis]
+        near.slot_balls[starts[near.buckets[ball]]] = ball
     for bucket in range(stride + 2):
         starts[size + bucket] = starts[bucket] + balls
-    for repeated in range(starts[stride + 1]):
-        near.slot_balls[balls + repeated] = near.slot_balls[repeated]
-        for axis in range(2):
-            near.slot_positions[balls + repeated, axis] = near.slot_positions[repeated, axis]
+    for slot in range(starts[stride + 1]):
+        near.slot_balls[balls + slot] = near.slot_balls[slot]
+    all_alike = discs.smallest == discs.largest  # which saves a cache miss a ball
+    for slot in range(balls + starts[stride + 1]):
+        ball = near.slot_balls[slot]
+        near.slot_discs[slot, 0], near.slot_discs[slot, 1] = positions[ball, 0], positions[ball, 1]
+        near.slot_discs[slot, 2] = discs.largest if all_alike else discs.radii[ball]
+
+
+@kernel(inline=True)
+def _pair(one: int, other: int) -> np.uint64:
+    return np.uint64(min(one, other)) << INDEX_BITS | np.uint64(max(one, other))
 
 
 @kernel
 def _list_pairs(discs: Discs, near: Neighbours) -> bool:
     """Makes the list anew. False if it does not fit."""
     balls, margin = len(discs.radii), MARGIN * discs.smallest
-    _sort_into_buckets(discs.positions, 2 * discs.largest + margin, near)
-    stride = _table_shape(balls)[1]
-    starts, room, found = near.starts, len(near.pairs), 0
+    cells_a_pixel = 1 / (2 * discs.largest + margin)
+    _sort_into_buckets(discs, cells_a_pixel, near)
+    size, stride = _table_shape(balls)
+    starts, slot_discs, room, found = near.starts, near.slot_discs, len(near.pairs), 0
     near.listed[LISTED_BALLS] = 0
     for slot in range(balls):
         ball = near.slot_balls[slot]
-        x, y = near.slot_positions[slot, 0], near.slot_positions[slot, 1]
-        bucket, reach = near.buckets[ball], discs.radii[ball] + margin
+        x, y, reach = slot_discs[slot, 0], slot_discs[slot, 1], slot_discs[slot, 2] + margin
+        bucket = _bucket(x, y, cells_a_pixel, size, stride)
         # Each pair is met once: in the rest of this cell and the next, or in the three cells below.
         beside = starts[bucket + 2] - slot - 1
         first_below = starts[bucket + stride - 1]
@@ -118,32 +130,51 @@ def _list_pairs(discs: Discs, near: Neighbours) -> bool:
         if found + beside + below > room:
             return False
         for turn in range(beside + below):
-            other_slot = np.uint32(turn + (slot + 1 if turn < beside else first_below - beside))
-            other = near.slot_balls[other_slot]
-            dx, dy = near.slot_positions[other_slot, 0] - x, near.slot_positions[other_slot, 1] - y
+            other = np.uint32(turn + (slot + 1 if turn < beside else first_below - beside))
+            dx, dy = slot_discs[other, 0] - x, slot_discs[other, 1] - y
             # Writing every pair and counting only the near ones saves a branch that cannot be predicted.
-            near.pairs[np.uint64(found)] = np.uint64(min(ball, other)) << INDEX_BITS | max(ball, other)
-            found += dx * dx + dy * dy < (reach + discs.radii[other]) ** 2
+            near.pairs[np.uint64(found)] = _pair(ball, near.slot_balls[other])
+            found += dx * dx + dy * dy < (reach + slot_discs[other, 2]) ** 2
     near.listed[LISTED_BALLS], near.listed[LISTED_PAIRS] = balls, found
     return True
 
 
 @kernel(inline=True)
-def _is_stale(discs: Discs, near: Neighbours) -> bool:
-    if near.listed[LISTED_BALLS] != len(discs.radii):
-        return True
+def _list_newcomer(discs: Discs, near: Neighbours) -> bool:
+    """Adds the pairs of the one ball that the list lacks. False if they may not fit."""
+    newcomer, found = near.listed[LISTED_BALLS], near.listed[LISTED_PAIRS]
+    if found + newcomer > len(near.pairs):
+        return False
+    x, y = discs.positions[newcomer, 0], discs.positions[newcomer, 1]
+    near.anchors[newcomer, 0], near.anchors[newcomer, 1] = x, y
+    reach = discs.radii[newcomer] + MARGIN * discs.smallest
+    for ball in range(newcomer):
+        dx, dy = near.anchors[ball, 0] - x, near.anchors[ball, 1] - y
+        near.pairs[np.uint64(found)] = _pair(ball, newcomer)
+        found += dx * dx + dy * dy < (reach + discs.radii[ball]) ** 2
+    near.listed[LISTED_BALLS], near.listed[LISTED_PAIRS] = newcomer + 1, found
+    return True
+
+
+@kernel(inline=True)
+def _update_list(discs: Discs, near: Neighbours) -> bool:
+    balls, listed = len(discs.radii), near.listed[LISTED_BALLS]
+    if listed == 0 or not balls - 1 <= listed <= balls:
+        return _list_pairs(discs, near)
     strayed = False
-    for ball in range(len(discs.radii)):
+    for ball in range(listed):
         dx = discs.positions[ball, 0] - near.anchors[ball, 0]
         dy = discs.positions[ball, 1] - near.anchors[ball, 1]
         strayed |= dx * dx + dy * dy > (SAFE_DRIFT * discs.smallest) ** 2
-    return strayed
+    if strayed:
+        return _list_pairs(discs, near)
+    return listed == balls or _list_newcomer(discs, near)
 
 
 @kernel
 def find_contacts(discs: Discs, near: Neighbours) -> int:
     """Puts the pairs that overlap into `near.contacts`. Returns how many, or NO_ROOM."""
-    if _is_stale(discs, near) and not _list_pairs(discs, near):
+    if not _update_list(discs, near):
         return NO_ROOM
     positions, radii, found = discs.positions, discs.radii, 0
     for index in range(near.listed[LISTED_PAIRS]):

@@ -9,6 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+# The scene, and the defaults that come from it.
+WIDTH, HEIGHT, RADIUS, BALLS = 320.0, 568.0, 5.0, 100
+FRAMES_A_SECOND = 60
+
 ENGINES = ("compiled", "numpy")
 MAX_BALLS = 1_000_000
 MAX_CONTACTS = 5_000_000  # a full box has at most three a ball; only a pile has more

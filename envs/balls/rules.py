@@ -3,6 +3,8 @@
 The ship never deflects a ball, so the balls' future does not depend on the play. y points down.
 """
 
+from functools import lru_cache
+from threading import get_ident
 from typing import NamedTuple
 
 import numpy as np
@@ -10,18 +12,15 @@ import numpy as np
 from pocket_arcade.envs.balls import numpy_engine
 from pocket_arcade.envs.balls.compiled_engine import advance_frame
 from pocket_arcade.envs.balls.neighbours import Discs, Neighbours, new_neighbours
-from pocket_arcade.envs.balls.physics import Box
+from pocket_arcade.envs.balls.physics import RADIUS, Box
 from pocket_arcade.envs.balls.sensors import OBSERVATION_SIZE, sense
 from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.rng import random_unit
 from pocket_arcade.envs.core.state import Array, Episodes, begin_episode, finish_step, new_episodes
 
-WIDTH, HEIGHT = 320.0, 568.0
-RADIUS = 5.0  # of a ball, and of the ship
-TOUCH = 2 * RADIUS
+TOUCH = 2 * RADIUS  # the ship is the size of a ball
 SHIP_START = (160.0, 500.0)
 FRAMES_A_STEP = 4
-FRAMES_A_SECOND = 60
 # Stay, then clockwise from up. A discrete action plays exactly as this continuous one.
 HEADINGS = np.array(
     [(0, 0), (0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1)], np.float64
@@ -45,6 +44,21 @@ class Arenas(NamedTuple):
     facing: Array  # the ship's latest heading other than none, for pictures
     observation: Array
     mask: Array
+
+
+class Scratch(NamedTuple):
+    radii: Array
+    near: Neighbours
+
+
+def scratch_for(balls: int) -> Scratch:
+    """The calling thread's own, so that threads can step different worlds. Any game can share it."""
+    return _scratch(balls, get_ident())
+
+
+@lru_cache(maxsize=64)
+def _scratch(balls: int, thread: int) -> Scratch:
+    return Scratch(np.full(balls, RADIUS), new_neighbours(balls, balls * (balls - 1) // 2))
 
 
 def new_state(worlds: int, balls: int, actions: int) -> Arenas:
@@ -144,26 +158,15 @@ def _score(rules: Rules, state: Arenas, world: int, alive: bool) -> None:
     _observe(rules, state, world)
 
 
-@kernel(allocates=True)
-def new_scratch(balls: int) -> tuple[Array, Neighbours]:
-    """Radii, and room for every pair. With that, and the options' bound on energy, no frame can fail."""
-    return np.full(balls, RADIUS), new_neighbours(balls, balls * (balls - 1) // 2)
-
-
 @kernel(inline=True)
-def move_balls(
-    rules: Rules, positions: Array, velocities: Array, count: int, scratch: tuple[Array, Neighbours]
-) -> None:
-    radii, near = scratch
-    advance_frame(
-        Discs(positions[:count], velocities[:count], radii[:count], RADIUS, RADIUS), rules.box, near
-    )
+def move_balls(rules: Rules, positions: Array, velocities: Array, count: int, scratch: Scratch) -> None:
+    """No frame can fail: there is room for every pair, and the options bound the energy."""
+    discs = Discs(positions[:count], velocities[:count], scratch.radii[:count], RADIUS, RADIUS)
+    advance_frame(discs, rules.box, scratch.near)
 
 
 @kernel
-def _step(
-    rules: Rules, state: Arenas, headings: Array, active: Array, scratch: tuple[Array, Neighbours]
-) -> None:
+def step(rules: Rules, state: Arenas, headings: Array, active: Array, scratch: Scratch) -> None:
     for world in range(len(active)):
         if not active[world]:
             continue
@@ -175,12 +178,6 @@ def _step(
             if not alive:
                 break
         _score(rules, state, world, alive)
-
-
-@kernel(allocates=True)
-def step(rules: Rules, state: Arenas, headings: Array, active: Array) -> None:
-    """Each call has scratch space of its own, so threads can step different worlds."""
-    _step(rules, state, headings, active, new_scratch(state.positions.shape[1]))
 
 
 @kernel

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from pocket_arcade.envs.balls.compiled_engine import CompiledEngine
 from pocket_arcade.envs.balls.numpy_engine import NumpyEngine
-from pocket_arcade.envs.balls.physics import ENGINES, MAX_BALLS, ROUNDING, Box
+from pocket_arcade.envs.balls.physics import ENGINES, HEIGHT, MAX_BALLS, RADIUS, ROUNDING, WIDTH, Box
 from pocket_arcade.envs.core.options import MAX_STEPS, choice, real_number, whole_number
 from pocket_arcade.envs.core.state import Array
 
@@ -75,8 +75,8 @@ class World:
         self,
         positions: ArrayLike,
         velocities: ArrayLike,
-        radii: ArrayLike = 5.0,
-        size: ArrayLike = (320, 568),
+        radii: ArrayLike = RADIUS,
+        size: ArrayLike = (WIDTH, HEIGHT),
         restitution: float = 1.0,
         engine: str = "compiled",
     ) -> None:

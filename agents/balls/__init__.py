@@ -1,0 +1,1 @@
+"""The dodge game's expert, and what its learned agents see."""

@@ -1,0 +1,195 @@
+"""Time a frame against the number of balls: both engines, all pairs in NumPy, and pymunk if it is installed.
+
+    python benchmarks/balls_physics.py [--plot docs/media/balls-physics.png]
+
+Every rival starts from the same settled gas at the scene's density, and is called once a frame from Python.
+pymunk takes one step a frame, while our engines take the substeps that they need: two from 1,000 balls up.
+"""
+
+import argparse
+import json
+import tracemalloc
+from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from measure import Workload, rates
+
+from pocket_arcade.envs.balls import World
+from pocket_arcade.envs.balls.physics import BALLS, RADIUS
+from pocket_arcade.envs.balls.scene import box_for, scattered
+
+COUNTS = (100, 1_000, 10_000, 100_000)
+BATCH_WORLDS = 256
+MAX_ALL_PAIRS = 10_000  # beyond it, a frame takes many seconds
+BALL_FRAMES_A_ROUND = 300_000
+SETTLING_FRAMES = 300
+
+Frame = Callable[[], object]
+
+
+def settled_gas(count: int, seed: int = 0) -> World:
+    size = box_for(count, roomy_count=BALLS)
+    world = World(*scattered(count, size, np.random.default_rng(seed)), RADIUS, size)
+    world.step(SETTLING_FRAMES)
+    return world
+
+
+def engine_frame(gases: list[World], engine: str) -> Frame:
+    positions, velocities = [gas.positions for gas in gases], [gas.velocities for gas in gases]
+    return World(positions, velocities, RADIUS, gases[0].size, engine=engine).step
+
+
+def all_pairs_frame(gas: World) -> Frame:
+    """The usual first attempt, kept cheap: one substep, and every impulse at once."""
+    positions, velocities, far_corner = gas.positions, gas.velocities, np.subtract(gas.size, RADIUS)
+    x, y = positions.T
+
+    def frame() -> None:
+        positions[:] += velocities
+        velocities[
+            ((positions < RADIUS) & (velocities < 0)) | ((positions > far_corner) & (velocities > 0))
+        ] *= -1
+        for start in range(0, len(x), 100):  # blocks of rows stay in the cache
+            squared = (x[start : start + 100, None] - x) ** 2 + (y[start : start + 100, None] - y) ** 2
+            first, second = np.nonzero(squared < (2 * RADIUS) ** 2)
+            later = second > first + start
+            first, second = first[later] + start, second[later]
+            apart = positions[second] - positions[first]
+            closing = ((velocities[first] - velocities[second]) * apart).sum(axis=1).clip(0)
+            impulse = (closing / (apart**2).sum(axis=1))[:, None] * apart
+            np.subtract.at(velocities, first, impulse)
+            np.add.at(velocities, second, impulse)
+
+    return frame
+
+
+def pymunk_space(gas: World, hash_cell: float | None) -> Any:
+    import pymunk
+
+    space = pymunk.Space()
+    space.iterations = 1  # its fastest, and enough for lone pairs
+    positions, (width, height) = gas.positions.tolist(), gas.size
+    if hash_cell:
+        space.use_spatial_hash(hash_cell, 10 * len(positions))
+    corners = [(-RADIUS, -RADIUS), (width + RADIUS, -RADIUS), (width + RADIUS, height + RADIUS)]
+    for ends in pairwise([*corners, (-RADIUS, height + RADIUS), corners[0]]):
+        wall = pymunk.Segment(space.static_body, *ends, RADIUS)
+        wall.elasticity = 1
+        space.add(wall)
+    for position, velocity in zip(positions, gas.velocities.tolist(), strict=True):
+        body = pymunk.Body(RADIUS**2, float("inf"))
+        body.position, body.velocity = position, velocity
+        disc = pymunk.Circle(body, RADIUS)
+        disc.elasticity = 1
+        space.add(body, disc)
+    return space
+
+
+def pymunk_frame(gases: list[World], hash_cell: float | None) -> Frame:
+    steps = [partial(pymunk_space(gas, hash_cell).step, 1.0) for gas in gases]
+    return steps[0] if len(steps) == 1 else lambda: [step() for step in steps]
+
+
+def repeated(frame: Frame, frames: int) -> Workload:
+    def work() -> int:
+        for _ in range(frames):
+            frame()
+        return frames
+
+    return work
+
+
+def microseconds_a_frame(gases: list[World]) -> dict[str, float]:
+    balls = sum(len(gas.radii) for gas in gases)
+    frames = BALL_FRAMES_A_ROUND // balls
+    workloads = {
+        "compiled": repeated(engine_frame(gases, "compiled"), 10 * frames),
+        "numpy": repeated(engine_frame(gases, "numpy"), min(frames, 300)),
+    }
+    if len(gases) == 1 and balls <= MAX_ALL_PAIRS:
+        workloads["all pairs"] = repeated(all_pairs_frame(gases[0]), max(1, frames * 10 // balls))
+    if find_spec("pymunk"):
+        for setting, cell in (("tree", None), ("hash", 4 * RADIUS), ("coarse hash", 8 * RADIUS)):
+            workloads[f"pymunk {setting}"] = repeated(pymunk_frame(gases, cell), frames)
+    times = {name: round(1e6 / rate, 2) for name, rate in rates(workloads, rounds=3).items()}
+    settings = [time for name, time in times.items() if name.startswith("pymunk")]
+    return times | ({"pymunk": min(settings)} if settings else {})
+
+
+def peak_kilobytes(gas: World, engine: str) -> int:
+    """tracemalloc sees NumPy's arrays and Numba's."""
+    tracemalloc.start()
+    frame = engine_frame([gas], engine)
+    for _ in range(3):
+        frame()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return round(peak / 1000)
+
+
+def run(data: Path | None = None) -> dict[str, Any]:
+    times, memory = {}, {}
+    for count in COUNTS:
+        gas = settled_gas(count)
+        times[count] = microseconds_a_frame([gas])
+        memory[count] = {engine: peak_kilobytes(gas, engine) for engine in ("compiled", "numpy")}
+    batch = microseconds_a_frame([settled_gas(BALLS, seed) for seed in range(BATCH_WORLDS)])
+    cases = {**times, f"{BATCH_WORLDS} worlds of {BALLS}": batch}
+    figures: dict[str, Any] = {"microseconds_a_frame": cases, "peak_kilobytes": memory}
+    for engine in ("compiled", "numpy"):
+        figures[engine] = {
+            f"{cost}_for_ten_times_the_balls": [
+                round(table[more][engine] / table[fewer][engine], 1) for fewer, more in pairwise(COUNTS)
+            ]
+            for cost, table in (("time", times), ("memory", memory))
+        }
+        if "pymunk" in batch:
+            ratios = {case: round(row["pymunk"] / row[engine], 2) for case, row in cases.items()}
+            figures[engine]["times_as_fast_as_pymunk"] = ratios
+    return figures
+
+
+def plot(figures: dict[str, Any], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7, 4.4), dpi=110, layout="constrained")
+    axes = figure.subplots()
+    times = figures["microseconds_a_frame"]
+    for name, title, color, marker in (
+        ("all pairs", "all pairs in NumPy", "#8a8fa3", "x"),
+        ("pymunk", "pymunk, best setting", "#b0489c", "^"),
+        ("numpy", 'engine="numpy"', "#2f7fc1", "s"),
+        ("compiled", 'engine="compiled"', "#e8820c", "o"),
+    ):
+        counts = [count for count in COUNTS if name in times[count]]
+        if counts:
+            axes.loglog(
+                counts, [times[n][name] / 1000 for n in counts], color=color, marker=marker, label=title
+            )
+    axes.axhline(1000 / 60, color="#555555", linestyle=":", linewidth=1)
+    axes.annotate(
+        "60 frames a second", (COUNTS[0], 1000 / 60), (0, 4), textcoords="offset points", fontsize=9
+    )
+    axes.set(xlabel="balls, at the scene's density", ylabel="milliseconds a frame")
+    axes.set_title("Colliding balls on one core (lower is better)")
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.grid(alpha=0.25)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False, loc="lower right")
+    figure.savefig(path)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Time the ball engines beside their rivals.")
+    parser.add_argument("--plot", type=Path, help="also draw the times into this PNG")
+    chart = parser.parse_args().plot
+    results = run()
+    print(json.dumps(results, indent=2))
+    if chart:
+        plot(results, chart)
