@@ -8,8 +8,9 @@ from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.puzzle.rules import MAX_SIDE
 
-_ARRIVED = 1 << 32  # a score's high half counts the wanted tiles not at home; its low half is the cost
-_COST = _ARRIVED - 1
+_ASTRAY = 1 << 32  # a score's high half counts the wanted tiles not at home; its low half is the cost
+_COST = _ASTRAY - 1
+_PLACE, _BLANK, _SCORE, _KEY = range(4)
 _KEYS = np.random.default_rng(0).integers(1, 1 << 63, (MAX_SIDE**2, MAX_SIDE**2))
 
 
@@ -31,21 +32,21 @@ class Beam(NamedTuple):
     parents: Array  # of every node ever kept
     blanks: Array
     visited: Array  # a hash set of keys
-    children: Array  # [child]: place of its parent, blank, score and key
+    children: Array  # [child]: its parent's place in the layer, and its own blank, score and key
     ranking: Array
     buckets: Array
 
 
 def bring_home(
     tiles: Array, columns: int, destination: Array, wanted: Array, costs: Array, width: int, capacity: int
-) -> tuple[Array | None, int]:
+) -> tuple[list[int] | None, int]:
     """The blank's path, or None if `capacity` nodes do not find one; and the nodes generated.
 
     It keeps the `width` boards a step whose `costs[tile, cell]` have the least sum.
     """
     cells = len(tiles)
     scores, keys = costs.astype(np.int64), np.zeros((cells, cells), np.int64)
-    scores[wanted] += _ARRIVED * (np.arange(cells) != wanted[:, None] - 1)
+    scores[wanted] += _ASTRAY * (np.arange(cells) != wanted[:, None] - 1)
     keys[0], keys[wanted] = _KEYS[0, :cells], _KEYS[wanted, :cells]
     children = width * destination.shape[1]
     even, odd = (Layer(np.empty((width, cells), np.uint8), *np.empty((2, width), np.int64)) for _ in range(2))
@@ -66,9 +67,9 @@ def bring_home(
         return None, generated
     path = []
     while node:
-        path.append(beam.blanks[node])
+        path.append(int(beam.blanks[node]))
         node = beam.parents[node]
-    return np.array(path[::-1], np.uint8), generated
+    return path[::-1], generated
 
 
 @kernel(inline=True)
@@ -94,7 +95,7 @@ def _search(task: Task, beam: Beam, capacity: int) -> tuple[int, int]:
     first, size, generated = 0, 1, 0
     while size and first + size <= capacity:
         for place in range(size):  # best first
-            if layer.scores[place] < _ARRIVED:
+            if layer.scores[place] < _ASTRAY:
                 return first + place, generated
         count = _list_children(task, beam, layer, first, size)
         generated += count
@@ -122,7 +123,7 @@ def _list_children(task: Task, beam: Beam, layer: Layer, first: int, size: int) 
                 key ^= task.keys[tile, hole] ^ task.keys[tile, hole + stride]
                 hole += stride
             child = beam.children[count]
-            child[0], child[1], child[2], child[3] = place, cell, score, key
+            child[_PLACE], child[_BLANK], child[_SCORE], child[_KEY] = place, cell, score, key
             count += 1
     return count
 
@@ -130,13 +131,16 @@ def _list_children(task: Task, beam: Beam, layer: Layer, first: int, size: int) 
 @kernel
 def _rank(beam: Beam, count: int) -> None:
     """A counting sort of the children by cost."""
-    beam.buckets[:] = 0
+    scores, lowest, highest = beam.children[:count, _SCORE], _COST, 0
+    for score in scores:
+        lowest, highest = min(lowest, score & _COST), max(highest, score & _COST)
+    beam.buckets[lowest : highest + 2] = 0
+    for score in scores:
+        beam.buckets[(score & _COST) + 1] += 1
+    for cost in range(lowest, highest):
+        beam.buckets[cost + 1] += beam.buckets[cost]
     for child in range(count):
-        beam.buckets[(beam.children[child, 2] & _COST) + 1] += 1
-    for cost in range(1, len(beam.buckets)):
-        beam.buckets[cost] += beam.buckets[cost - 1]
-    for child in range(count):
-        cost = beam.children[child, 2] & _COST
+        cost = scores[child] & _COST
         beam.ranking[beam.buckets[cost]] = child
         beam.buckets[cost] += 1
 

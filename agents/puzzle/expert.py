@@ -4,7 +4,7 @@ import numpy as np
 
 from pocket_arcade.agents.base import Expert
 from pocket_arcade.agents.puzzle.beam import tap
-from pocket_arcade.agents.puzzle.solver import directions, plan_moves, plan_taps
+from pocket_arcade.agents.puzzle.solver import blank_moves, plan
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.puzzle.env import Puzzle
 from pocket_arcade.envs.puzzle.rules import Puzzles
@@ -27,10 +27,10 @@ class PuzzleExpert(Expert[Puzzle, Puzzles]):
 
     def _plan(self, tiles: Array) -> dict[bytes, int]:
         board = tiles.reshape(self.game.rows, self.game.columns)
-        path = plan_taps(board) if self.game.tap else plan_moves(board)[0]
-        plan, tiles, blank = {}, tiles.astype(np.uint8), int(tiles.argmin())
-        for cell, action in zip(path, path if self.game.tap else directions(board, path), strict=True):
-            plan[tiles.tobytes()] = action
+        path = plan(board, self.game.tap)[0]
+        actions, tiles, blank = {}, tiles.astype(np.uint8), int(tiles.argmin())
+        for cell, action in zip(path, path if self.game.tap else blank_moves(board, path), strict=True):
+            actions[tiles.tobytes()] = action
             tap(tiles, self.game.columns, blank, cell)
             blank = cell
-        return plan
+        return actions

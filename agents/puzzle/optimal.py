@@ -42,8 +42,10 @@ class Search(NamedTuple):
     words: Array  # [view, child]: and what it becomes
 
 
-def shortest_path(tables: Tables, tiles: Array, columns: int) -> tuple[Array, int]:
-    """The cells that the blank visits on a shortest way to the goal, and the nodes generated."""
+def shortest_path(
+    tables: Tables, tiles: Array, columns: int, max_nodes: int | None
+) -> tuple[list[int] | None, int]:
+    """The cells of the blank on a shortest way, or None past `max_nodes`; and the nodes generated."""
     scratch = np.empty((4 + 2 * VIEWS, _CHILDREN), np.uint64)
     search = Search(
         np.empty((MAX_LENGTH + 1, _CHILDREN, _NODE_WORDS), np.int64),
@@ -55,8 +57,9 @@ def shortest_path(tables: Tables, tiles: Array, columns: int) -> tuple[Array, in
     path = np.empty(MAX_LENGTH, np.uint8)
     _plant_root(tables, search, tiles)
     while not _deepen(tables, _next_moves(len(tiles) // columns, columns), search, path):
-        pass
-    return path[: search.progress[_BOUND]], int(search.progress[_GENERATED])
+        if max_nodes is not None and search.progress[_GENERATED] > max_nodes:
+            return None, int(search.progress[_GENERATED])
+    return path[: search.progress[_BOUND]].tolist(), int(search.progress[_GENERATED])
 
 
 @cache

@@ -1,6 +1,8 @@
 """Chooses the search that fits a board."""
 
 import time
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,56 +12,88 @@ from pocket_arcade.agents.puzzle.patterns import MAX_CELLS
 from pocket_arcade.agents.puzzle.peeling import Peeler
 from pocket_arcade.agents.puzzle.solution import Solution
 from pocket_arcade.agents.puzzle.tables import PARTITIONS, load_tables
-from pocket_arcade.envs.core.options import choice
+from pocket_arcade.envs.core.options import choice, flag
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.puzzle.boards import read_board
-from pocket_arcade.envs.puzzle.rules import MOVE_LETTERS
+from pocket_arcade.envs.puzzle.boards import BLANK_FIRST, BLANK_LAST, read_board
+from pocket_arcade.envs.puzzle.rules import DIRECTIONS, MOVE_LETTERS
+
+# About a second. A large board's last corner is rarely harder, and then the beam finishes it instead.
+MAX_CORNER_NODES = 50_000_000
+_OPPOSITE_MOVES = str.maketrans("URDL", "DLUR")
 
 
-def solve(board: Any, *, tables: str = "small") -> Solution:
-    tiles = read_board(board)
-    choice("tables", tables, PARTITIONS)
+def solve(board: Any, *, goal: str = BLANK_LAST, tables: str = "small", tap: bool = False) -> Solution:
+    """Solves a board given as text, lists or an array: optimally up to 16 cells, and quickly beyond.
+
+    `goal` is "blank-last" or "blank-first". `tables="large"` is faster on hard boards, after a longer first
+    build. With `tap`, a run of one letter is a single tap, and `length` counts those.
+    """
+    tiles = read_board(board, goal=goal)
+    tables, tap = choice("tables", tables, PARTITIONS), flag("tap", tap)
+    _get_ready(*tiles.shape, tap, tables)
     started = time.perf_counter()
-    path, nodes = plan_moves(tiles, tables)
+    path, nodes = plan(tiles, tap, tables)
     seconds = time.perf_counter() - started
-    moves = "".join(MOVE_LETTERS[action] for action in directions(tiles, path))
-    return Solution(moves, len(moves), tiles.size <= MAX_CELLS, nodes, seconds)
+    moves = "".join(MOVE_LETTERS[action] for action in blank_moves(tiles, path))
+    return toward(goal, Solution(moves, len(path), tiles.size <= MAX_CELLS and not tap, nodes, seconds))
 
 
-def distance(board: Any, *, tables: str = "small") -> int:
-    return solve(board, tables=tables).length
+def distance(board: Any, *, goal: str = BLANK_LAST, tables: str = "small") -> int:
+    """The fewest moves that solve a board of up to 16 cells."""
+    tiles = read_board(board, goal=goal)
+    if tiles.size > MAX_CELLS:
+        raise ValueError(
+            f"the distance is known only up to {MAX_CELLS} cells, and this board has {tiles.size}; "
+            "solve(board).length is an upper bound"
+        )
+    return len(plan(tiles, False, choice("tables", tables, PARTITIONS))[0])
 
 
-def directions(board: Array, path: list[int]) -> list[int]:
-    columns = board.shape[1]
-    by_offset = {-columns: 0, 1: 1, columns: 2, -1: 3}
-    return [by_offset[to - at] for at, to in zip([int(board.argmin()), *path], path, strict=False)]
+def toward(goal: str, solution: Solution) -> Solution:
+    """A solution of the board that `read_board` returned, as moves on the board that it was given."""
+    if goal == BLANK_FIRST:
+        return replace(solution, moves=solution.moves.translate(_OPPOSITE_MOVES))
+    return solution
 
 
-def plan_moves(board: Array, tables: str = "small") -> tuple[list[int], int]:
-    if board.size <= MAX_CELLS:
-        return _plan_optimally(board, tables)
-    peeler = Peeler(board, tap=False)
-    while peeler.corner.size > MAX_CELLS:
-        peeler.peel(1)
-    path, nodes = _plan_optimally(peeler.remainder(), tables)
-    return peeler.path + peeler.corner.ravel()[path].tolist(), peeler.nodes + nodes
+def plan(board: Array, tap: bool, tables: str = "small") -> tuple[list[int], int]:
+    """The cell that the blank goes to at each move or tap, and the nodes generated."""
+    if board.size <= MAX_CELLS and not tap:
+        path, nodes = _plan_optimally(board, tables, max_nodes=None)
+        assert path is not None
+        return path, nodes
+    peeler = Peeler(board, tap)
+    peeler.peel_down_to(MAX_CELLS)
+    path, nodes = (None, 0) if tap else _plan_optimally(peeler.remainder(), tables, MAX_CORNER_NODES)
+    if path is None:
+        peeler.finish()
+    else:
+        peeler.follow(peeler.corner.ravel()[path].tolist())
+    return peeler.path, peeler.nodes + nodes
 
 
-def plan_taps(board: Array) -> list[int]:
-    peeler = Peeler(board, tap=True)
-    while peeler.corner.size > MAX_CELLS:
-        peeler.peel(1)
-    peeler.peel(peeler.rows + peeler.columns - 3)
-    return peeler.path
+def blank_moves(board: Array, path: list[int]) -> list[int]:
+    """A path as single moves of the blank, numbered as the environment's actions."""
+    columns, blank, actions = board.shape[1], int(board.argmin()), []
+    for cell in path:
+        down, right = cell // columns - blank // columns, cell % columns - blank % columns
+        cells = abs(down + right)
+        actions += [DIRECTIONS.index((down // cells, right // cells))] * cells
+        blank = cell
+    return actions
 
 
-def _plan_optimally(board: Array, tables: str) -> tuple[list[int], int]:
+@cache
+def _get_ready(rows: int, columns: int, tap: bool, tables: str) -> None:
+    """Solves the goal itself, so that loading tables and kernels does not count as search."""
+    plan(np.roll(np.arange(rows * columns, dtype=np.int16), -1).reshape(rows, columns), tap, tables)
+
+
+def _plan_optimally(board: Array, tables: str, max_nodes: int | None) -> tuple[list[int] | None, int]:
     rows, columns = board.shape
-    if columns > rows:
-        cells = np.arange(board.size).reshape(rows, columns).T.ravel()
-        renamed = np.append(0, cells.argsort() + 1).astype(np.int16)
-        path, nodes = _plan_optimally(renamed[board.T], tables)
-        return cells[path].tolist(), nodes
-    visits, nodes = shortest_path(load_tables(rows, columns, tables), board.ravel(), columns)
-    return visits.tolist(), nodes
+    if columns <= rows:
+        return shortest_path(load_tables(rows, columns, tables), board.ravel(), columns, max_nodes)
+    cells = np.arange(board.size).reshape(rows, columns).T.ravel()
+    reflected_tiles = np.append(0, cells.argsort() + 1).astype(np.int16)
+    path, nodes = _plan_optimally(reflected_tiles[board.T], tables, max_nodes)
+    return None if path is None else cells[path].tolist(), nodes

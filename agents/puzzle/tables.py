@@ -22,7 +22,7 @@ from pocket_arcade.envs.core.files import MEGABYTE, cache_folder
 from pocket_arcade.envs.core.state import Array
 
 VIEWS, GROUPS = 2, 3
-_BUILD_ARRAYS = 3  # the table, the positions seen and the frontier
+_BUILD_ARRAYS = 4  # the table, the positions seen, the frontier, and the saved file's pages
 
 # The goal, row by row, with a letter for each tile's group. The distances of one partition's groups add up,
 # and the search takes the greater sum of two views: two partitions, or one and the board's reflection.
@@ -43,6 +43,7 @@ PARTITIONS: dict[str, dict[tuple[int, int], tuple[str, ...]]] = {
     },
     "large": {
         (8, 2): ("aa aa aa aa bb bb bb b", "aa aa aa ab bb bb bb b"),
+        (5, 3): ("aaa aaa aab bbb bb", "aaa aaa bbb bbb bb"),
         (4, 4): ("aaaa aaaa bbbb bbb",),
     },
 }
@@ -100,7 +101,7 @@ def _load(rows: int, columns: int, size: str) -> Tables:
 def _announce(file_size: int) -> None:
     megabytes = file_size / MEGABYTE
     print(
-        f"The large tables are built once. That takes about a minute, {_BUILD_ARRAYS * megabytes:.0f} MB of "
+        f"The large tables are built once. That takes under a minute, {_BUILD_ARRAYS * megabytes:.0f} MB of "
         f"memory, and {megabytes:.0f} MB of disk in {cache_folder() / 'tables'}.",
         file=sys.stderr,
         flush=True,
@@ -112,7 +113,8 @@ def _build(indexing: Indexing, groups: list[tuple[int, ...]], edges: list[int], 
 
     bits = np.zeros(edges[-1], np.int64)
     positions = sum(int(indexing.layout_counts[len(tiles)]) * factorial(len(tiles)) for tiles in groups)
-    with tqdm(desc=title, total=positions, unit=" positions", unit_scale=True, leave=False) as bar:
+    with tqdm(desc=title, total=positions, unit=" positions", unit_scale=True, mininterval=0.25) as bar:
         for group, tiles in enumerate(groups):
             build_table(indexing, tiles, bits[edges[group] : edges[group + 1]], bar.update)
+        bar.update(positions - bar.n)  # the rest cannot be reached
     return bits

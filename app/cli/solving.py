@@ -1,5 +1,6 @@
 """What the `solve` commands share: their input, their jobs, and answers in the input's order."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -34,6 +35,8 @@ def solve_options(function: Callable[..., Any]) -> Callable[..., Any]:
 def input_text(board: tuple[str, ...], file: str | None) -> str:
     if bool(board) == (file is not None):
         raise ValueError("give either a board or --file")
+    if len(board) == 1 and os.path.isfile(board[0]):  # noqa: PTH113 (Path raises on a long board)
+        raise ValueError(f"{board[0]} is a file: give it as --file {board[0]}")
     return " ".join(board) if file is None else read_text(file, MAX_FILE_MEGABYTES)
 
 
