@@ -20,7 +20,7 @@ from pocket_arcade.cli.shared import (
 @agent_option
 @seed_option
 @click.option("--episodes", type=click.IntRange(1), default=1, help="How many to show.")
-@click.option("--seconds", type=click.FloatRange(0.1, 1e6), help="Stop after this much animation.")
+@click.option("--seconds", type=float, help="Stop after this much animation.")
 @video_option
 @set_option
 def command(
@@ -35,7 +35,10 @@ def command(
     """Watch an agent play, in a window or as a video."""
     from pocket_arcade.agents import make_agent
     from pocket_arcade.animation import episode_frames, present
+    from pocket_arcade.envs.core.options import real_number
 
+    if seconds is not None:
+        real_number("--seconds", seconds, 0.1, 1e6)
     env = make_env(env_id, options)
     player = make_agent(agent, env, seed)
     # Tables and kernels get ready before the window opens.

@@ -1,6 +1,7 @@
 """Streams frames to a GIF or an MP4 through ffmpeg, so that memory stays flat however long the video."""
 
 import errno
+import os
 import subprocess
 import tempfile
 from collections.abc import Iterable
@@ -63,4 +64,12 @@ def _ffmpeg(arguments: list[str], output: Path, data: Iterable[bytes] = ()) -> N
             process.communicate()
             raise
     if process.returncode or complaint:
-        raise OSError(errno.EIO, complaint.rpartition(": ")[2] or f"ffmpeg ended with {process.returncode}")
+        raise _failure(complaint or f"ffmpeg ended with status {process.returncode}")
+
+
+def _failure(complaint: str) -> OSError:
+    """ffmpeg tells of one trouble over many lines; where the disk is the cause, that is all a user needs."""
+    for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if os.strerror(code) in complaint:
+            return OSError(code, os.strerror(code))
+    return OSError(errno.EIO, complaint.splitlines()[0])

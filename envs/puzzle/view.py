@@ -150,9 +150,11 @@ class PuzzleView(View[Puzzle, Puzzles]):
 
     def _draw_badge(self, face: pygame.Surface, tile: int) -> None:
         """Two pieces of a picture can look alike, so each keeps a small number."""
-        size = max(14, self.cell // 5)
-        for color, inset in ((BACKGROUND, self.cell // 12 + 1), (INK, self.cell // 12)):
-            drawing.write(face, str(tile), size, color, topleft=(inset, inset))
+        number = drawing.label(str(tile), max(14, self.cell // 5))
+        badge = pygame.Surface((number.get_width() + 8, number.get_height() + 2), pygame.SRCALPHA, 32)
+        pygame.draw.rect(badge, (*BACKGROUND, 130), badge.get_rect(), border_radius=5)
+        badge.blit(number, (4, 2))
+        face.blit(badge, (self.cell // 16, self.cell // 16))
 
     def _home_color(self, cell: int) -> Color:
         row, column = divmod(cell, self.game.columns)
