@@ -1,0 +1,33 @@
+import errno
+
+import pytest
+
+from pocket_arcade.envs.core.files import read_text, replacing
+
+
+@pytest.mark.parametrize("data", [b"a\nb\n", b"a\r\nb", b"a\rb\r", b"\xef\xbb\xbfa\nb"])
+def test_text_reads_the_same_however_it_was_saved(tmp_path, data):
+    (tmp_path / "a").write_bytes(data)
+    assert read_text(tmp_path / "a") == "a\nb"
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [(b"a\n\xe9", "line 2: this is not UTF-8"), (b"a" * 1_000_001, "over the limit of 1 MB")],
+    ids=["encoding", "size"],
+)
+def test_unreadable_text_is_refused_with_the_reason(tmp_path, data, reason):
+    (tmp_path / "a").write_bytes(data)
+    with pytest.raises(ValueError, match=reason):
+        read_text(tmp_path / "a")
+
+
+def test_a_file_is_replaced_only_by_a_finished_draft(tmp_path):
+    (path := tmp_path / "a.txt").write_text("earlier")
+    with pytest.raises(OSError, match=r"cannot write .*a\.txt: full"), replacing(path) as draft:
+        draft.write_text("half")
+        raise OSError(errno.ENOSPC, "full")
+    assert {file: file.read_text() for file in tmp_path.iterdir()} == {path: "earlier"}
+    with replacing(path) as draft:
+        draft.write_text("later")
+    assert {file: file.read_text() for file in tmp_path.iterdir()} == {path: "later"}
