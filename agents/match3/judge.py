@@ -61,8 +61,36 @@ class Weights(NamedTuple):
     spread: int  # the columns from the first such tile to the last
 
 
-FOR_COMBOS = Weights(200, 6, 0, -11, -10, -7, 8, 102, 14, 22, -9, -12, -25)
-FOR_TILES = Weights(0, 60, -27, -5, 0, 1, 17, 18, 20, 6, -8, -8, -4)
+FOR_COMBOS = Weights(
+    combo=200,
+    tile=8,
+    held_in_run=-36,
+    loose_on_edge=-13,
+    loose_in_corner=-27,
+    loose_border=-2,
+    loose_near_held=16,
+    triple=100,
+    unfinished_tile=13,
+    pair_in_row=19,
+    stranded_tile=-6,
+    stranded_color=-17,
+    spread=-10,
+)
+FOR_TILES = Weights(
+    combo=0,
+    tile=60,
+    held_in_run=-20,
+    loose_on_edge=-10,
+    loose_in_corner=-10,
+    loose_border=0,
+    loose_near_held=19,
+    triple=14,
+    unfinished_tile=25,
+    pair_in_row=20,
+    stranded_tile=-4,
+    stranded_color=-8,
+    spread=-13,
+)
 
 
 def as_words(cells: Array) -> Array:

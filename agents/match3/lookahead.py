@@ -25,7 +25,7 @@ def _exchange(rules: Rules, board: Array, cell: int, other: int) -> None:
 
 @kernel
 def _earned(rules: Rules, board: Array, route: Array, refill: bool, rng: Array, after: Array) -> int:
-    """The reward of dragging along a route, of which a swap is the shortest. `after` may be `board` itself."""
+    """The reward of a drag along a route, or of a swap of two cells. `after` may be `board` itself."""
     for column in range(len(board)):
         after[column] = board[column]
     for move in range(len(route) - 1):

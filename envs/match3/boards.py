@@ -16,26 +16,32 @@ EMPTY = -1
 LINE_SHAPES = {20: (4, 5), 30: (5, 6), 42: (6, 7)}  # what a board on one line can be, by its tiles
 MAX_TEXT = 10_000
 
-_LINK = re.compile(r"[?&]patt=([^&#\s]*)", re.IGNORECASE)
-_ROW_BREAK = re.compile(r"[\r\n/]|\]\s*,?\s*\[")
-_SEPARATORS = re.compile(r"""[\s,;|"'\[\]()\ufeff\u200b]""")
+LINK = re.compile(r"[?&]patt=([^&#\s]*)", re.IGNORECASE)
+ROW_BREAK = re.compile(r"[\r\n/]|\]\s*,?\s*\[")
+SEPARATORS = re.compile(r"""[\s,;|"'\[\]()\ufeff\u200b]""")
 
 
 def split_rows(text: str) -> list[str]:
     """A board's rows with no separators, or all its tiles as one row if the text does not divide them."""
-    if link := _LINK.search(text):
+    if link := LINK.search(text):
         return [link[1]]
-    rows = [row for line in _ROW_BREAK.split(text) if (row := _SEPARATORS.sub("", line))]
+    rows = [row for line in ROW_BREAK.split(text) if (row := SEPARATORS.sub("", line))]
     if len(rows) == 1:  # the rows may be words, as in "RRB GGB LLB"
-        words = [word for word in _SEPARATORS.split(text) if word]
+        words = [word for word in SEPARATORS.split(text) if word]
         if len(words) >= MIN_SIDE and {len(word) for word in words} == {len(rows[0]) / len(words)} != {1}:
             return words
     return rows
 
 
+def is_in_digits(text: str) -> bool:
+    return bool(set("".join(split_rows(text))) & set(DIGITS))
+
+
 def _tiles_of_text(text: str) -> Array:
     if len(text) > MAX_TEXT:
         raise ValueError(f"a board's text is over the limit of {MAX_TEXT:,} characters")
+    if decimal := re.search(r"\d\.0+[,;\t ]+\d\.0+[,;\t ]+\d\.0", text):  # a dot would read as an empty cell
+        raise ValueError(f"write each colour as one digit, not as in {decimal[0]!r}")
     rows = split_rows(text)
     for number, row in enumerate(rows, 1):
         if stray := re.search(f"[^{LETTERS}{LETTERS.lower()}{DIGITS}{EMPTY_MARK}]", row):
@@ -44,7 +50,7 @@ def _tiles_of_text(text: str) -> Array:
         if len(row) != len(rows[0]):
             raise ValueError(f"row {number} has {len(row)} tiles, but row 1 has {len(rows[0])}")
     marks = "".join(rows).upper()
-    alphabet = DIGITS if set(marks) & set(DIGITS) else LETTERS
+    alphabet = DIGITS if is_in_digits(text) else LETTERS
     if set(marks) - set(alphabet + EMPTY_MARK):
         raise ValueError("a board must be all letters or all digits")
     tiles = np.array([alphabet.find(mark) for mark in marks], np.int16)

@@ -1,0 +1,89 @@
+"""Match-3: the route solver on reference and random boards, and the expert over whole episodes.
+
+python benchmarks/match3_solver.py [DATA_FOLDER] [--boards 500] [--episodes 20]
+"""
+
+import argparse
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from pocket_arcade.agents import make_agent
+from pocket_arcade.agents.match3 import solve
+from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.match3.boards import read_board
+
+SEED = 2718  # the solver's weights were fitted on boards from other seeds
+
+
+def _ci95(values: list[Any]) -> float:
+    return float(1.96 * np.std(values, ddof=1) / len(values) ** 0.5)
+
+
+def routes(boards: list[Array]) -> dict[str, Any]:
+    """Solves with the default settings. Combos are what the environment pays for each route."""
+    env: Any = gym.make("Match3Combo-v0", moves=100, refill=False).unwrapped
+    solve(boards[0], beam=1)
+    at_maximum, moves, seconds = 0, [], 0.0
+    for board in boards:
+        started = time.process_time()
+        solution = solve(board)
+        seconds += time.process_time() - started
+        env.reset(options={"board": board})
+        actions = env.game.drag_actions([row * env.game.columns + column for row, column in solution.path])
+        combos = sum(env.step(action)[1] for action in actions)
+        if combos != solution.combos:
+            raise AssertionError(f"the solver claims {solution.combos} combos and earns {combos} on {board}")
+        at_maximum += int(combos == (np.bincount(board.ravel()) // 3).sum())
+        moves.append(solution.moves)
+    return {
+        "boards": len(boards),
+        "at_maximum": at_maximum,
+        "mean_moves": float(np.mean(moves)),
+        "moves_ci95": _ci95(moves),
+        "seconds_a_board": seconds / len(boards),
+    }
+
+
+def expert_drags(episodes: int) -> dict[str, Any]:
+    env: Any = gym.make("Match3-v0").unwrapped
+    agent, tiles = make_agent("expert", env), []
+    agent.act(*env.reset(seed=0))
+    started = time.process_time()
+    for episode in range(episodes):
+        (observation, info), ended = env.reset(seed=SEED + episode), False
+        while not ended:
+            observation, _, ended, _, info = env.step(agent.act(observation, info))
+        tiles.append(info["tiles"] / env.game.turns)
+    return {
+        "episodes": episodes,
+        "tiles_a_drag": float(np.mean(tiles)),
+        "tiles_ci95": _ci95(tiles),
+        "seconds_a_drag": (time.process_time() - started) / episodes / env.game.turns,
+    }
+
+
+def run(data: Path | None, boards: int = 500, episodes: int = 20) -> dict[str, Any]:
+    figures = {}
+    if data is not None:
+        lines = (data / "match3_routes.txt").read_text().splitlines()
+        rows = [line.split() for line in lines if line and not line.startswith("#")]
+        figures["reference"] = routes([read_board(row[0]) for row in rows]) | {
+            "their_mean_moves": float(np.mean([int(row[2]) for row in rows])),
+            "their_seconds_a_board": float(np.mean([float(row[3]) for row in rows])),
+        }
+    figures["random"] = routes(list(np.random.default_rng(SEED).integers(0, 6, (boards, 5, 6))))
+    figures["expert"] = expert_drags(episodes)
+    return figures
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="?", type=Path, help="the folder that holds match3_routes.txt")
+    parser.add_argument("--boards", type=int, default=500, help="random boards")
+    parser.add_argument("--episodes", type=int, default=20, help="of the expert")
+    print(json.dumps(run(**vars(parser.parse_args())), indent=2))
