@@ -50,6 +50,16 @@ class Agent(ABC):
         action = self._act_on_batch(observations[None], None if masks is None else masks[None])[0]
         return action if action.ndim else int(action)
 
+    def _own_observations(self, observations: Array) -> Array:
+        """A checked copy, for an agent whose kernels index by what they observe."""
+        space = batches_of(self._env)[0].game.observation_space
+        fits = observations.shape[1:] == space.shape
+        if fits and isinstance(space, gym.spaces.MultiDiscrete):
+            fits = ((observations >= space.start) & (observations < space.start + space.nvec)).all()
+        if not fits or not np.isfinite(observations).all():
+            raise ValueError("a learned agent needs the game's own observations, unchanged by wrappers")
+        return np.array(observations, space.dtype, order="C")
+
     @abstractmethod
     def _act_on_batch(self, observations: Array, masks: Array | None) -> Array: ...
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from gymnasium import spaces
 from torch import nn
 
 from pocket_arcade.agents.base import Agent, AnyEnv, batches_of, first_steps
@@ -33,9 +32,7 @@ class NetworkAgent(Agent):
         self._lstm_memory: torch.Tensor | None = None
 
     def _act_on_batch(self, observations: Array, masks: Array | None) -> Array:
-        space = self._features.game.observation_space
-        _check_observations(observations, space)
-        observations = np.array(observations, space.dtype, order="C")
+        observations = self._own_observations(observations)
         fresh = first_steps(self._env)
         previous = observations
         if self._previous is not None and self._previous.shape == observations.shape:
@@ -68,15 +65,6 @@ class NetworkAgent(Agent):
         return np.asarray(outputs.clip(space.low, space.high), space.dtype)
 
 
-def _check_observations(observations: Array, space: spaces.Space[Any]) -> None:
-    """Features are kernels, which index by what they observe."""
-    fits = observations.shape[1:] == space.shape
-    if fits and isinstance(space, spaces.MultiDiscrete):
-        fits = bool(((observations >= space.start) & (observations < space.start + space.nvec)).all())
-    if not fits or not np.isfinite(observations).all():
-        raise ValueError("a learned agent needs the game's own observations, which no wrapper has changed")
-
-
 def _build_network(card: Card, features: Features[Any]) -> nn.Module:
     if card.network == "game":
         return features.network(card.layers)
@@ -84,13 +72,6 @@ def _build_network(card: Card, features: Features[Any]) -> nn.Module:
         units, *layers = card.layers
         return Recurrent(nn.LSTM(features.size, units), mlp(units, layers, features.choices))
     return mlp(features.size, card.layers, features.choices)
-
-
-def agent_with(network: nn.Module, card: Card, env: AnyEnv, seed: int | None) -> Agent:
-    if card.network != "cost-to-go":
-        return NetworkAgent(env, card, network, seed)
-    agent: Agent = _value_part(batches_of(env)[0].game.name, "ValueAgent")(env, card, network)
-    return agent
 
 
 def _value_part(game: str, name: str) -> Any:
@@ -107,8 +88,8 @@ def load_agent(card: Card, weights: Path, env: AnyEnv, seed: int | None) -> Agen
     features = features_for(game)
     if card.features_version != features.version:
         raise ValueError(f"{weights.parent}: features_version {card.features_version} needs another release")
-    if card.network == "cost-to-go":
-        network = load_network(weights, lambda: _value_part(game.name, "cost_network")(game, card.layers))
-    else:
-        network = load_network(weights, lambda: _build_network(card, features))
-    return agent_with(network, card, env, seed)
+    if card.network != "cost-to-go":
+        return NetworkAgent(env, card, load_network(weights, lambda: _build_network(card, features)), seed)
+    network = load_network(weights, lambda: _value_part(game.name, "cost_network")(game, card.layers))
+    agent: Agent = _value_part(game.name, "ValueAgent")(env, network)
+    return agent

@@ -22,3 +22,8 @@ def run_python(*arguments, env=None, **options):
     """Runs a new interpreter, with `env` added to its variables."""
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | (env or {}), **options)
+
+
+def tuned(settings):
+    """Settings as `--tune` flags."""
+    return [word for name, value in settings.items() for word in ("--tune", f"{name}={value}")]

@@ -9,7 +9,7 @@ from torch.optim import Optimizer
 
 from pocket_arcade.agents.base import Agent, AnyEnv
 from pocket_arcade.agents.card import Card
-from pocket_arcade.agents.learned import agent_with
+from pocket_arcade.agents.learned import NetworkAgent
 from pocket_arcade.agents.weights import NETWORK, under
 from pocket_arcade.envs.core.files import MEGABYTE
 from pocket_arcade.envs.core.game import Game
@@ -73,7 +73,7 @@ class Learner(ABC, Generic[SettingsT]):
 
     def agent(self, card: Card, env: AnyEnv) -> Agent:
         """Plays the network as it stands, for validation."""
-        return agent_with(self.network, card, env, self.plan.seed)
+        return NetworkAgent(env, card, self.network, self.plan.seed)
 
     def playing_weights(self) -> dict[str, Tensor]:
         return {NETWORK + name: tensor for name, tensor in self.network.state_dict().items()}

@@ -44,7 +44,8 @@ class Practice:
         self._returns += episodes.reward
         self.aids.after_step(state, self.batch.actions)
         rewards, ended = episodes.reward.astype(np.float32), episodes.terminated | episodes.truncated
-        cut = np.flatnonzero(ended & ~episodes.terminated)
+        settled = episodes.terminated | self.aids.settled(state)
+        cut = np.flatnonzero(ended & ~settled)
         last_inputs = self.features.encode(state.observation[cut], previous[cut]) if len(cut) else cut
         if ended.any():
             self._finished.append(np.column_stack([self._returns, episodes.steps, episodes.success])[ended])
@@ -53,7 +54,7 @@ class Practice:
             self.aids.after_reset(state, ended)
             previous[ended] = state.observation[ended]
         self.sight = self.features.look(state.observation, previous, state.mask)
-        return Outcome(rewards, ended, cut, last_inputs)
+        return Outcome(rewards, ended | settled, cut, last_inputs)
 
     def readings(self) -> dict[str, Any]:
         """How the episodes since the last call went, in the game's rewards but on the aids' starts."""

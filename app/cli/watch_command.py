@@ -34,15 +34,16 @@ def command(
 ) -> None:
     """Watch an agent play, in a window or as a video."""
     from pocket_arcade.agents import make_agent
+    from pocket_arcade.agents.catalog import trained_options
     from pocket_arcade.animation import episode_frames, present
     from pocket_arcade.envs.core.options import real_number
 
     if seconds is not None:
         real_number("--seconds", seconds, 0.1, 1e6)
-    env = make_env(env_id, options)
+    env = make_env(env_id, trained_options(agent, env_id) | options)
     player = make_agent(agent, env, seed)
     # Tables and kernels get ready before the window opens.
-    player.act(*env.reset(seed=seed))
+    env.step(player.act(*env.reset(seed=seed)))
 
     def frames() -> Iterator[Any]:
         for episode in range(episodes):

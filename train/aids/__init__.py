@@ -32,6 +32,10 @@ class Aids(Generic[GameT, StateT]):
     def after_step(self, state: StateT, actions: Array) -> None:
         """May change `state.episodes.reward`, and end episodes early as `terminated` or `truncated`."""
 
+    def settled(self, state: StateT) -> Array | bool:
+        """The worlds in which the learner's return ends with this step, though play goes on."""
+        return False
+
 
 def aids_class(game: str) -> type[Aids[Any, Any]]:
     kind: type[Aids[Any, Any]] = game_part(f"train.aids.{game}", f"{game.title()}Aids", Aids)

@@ -1,0 +1,165 @@
+import json
+import shutil
+import sys
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sb3_contrib import MaskablePPO, RecurrentPPO
+from stable_baselines3 import DQN, PPO
+
+from pocket_arcade.agents import make_agent
+from pocket_arcade.agents.catalog import SHIPPED
+from pocket_arcade.agents.puzzle import distance
+from pocket_arcade.envs.registry import listings
+from pocket_arcade.train.evaluation import play_evaluation
+from pocket_arcade.train.plan import Request, make_plan
+from pocket_arcade.train.practice import Practice
+
+SHIPPED_IDS = [env_id for env_id in listings() if env_id != "Puzzle24-v0"]
+
+
+@pytest.mark.parametrize("env_id", SHIPPED_IDS)
+def test_a_shipped_agent_still_plays_as_it_was_evaluated(env_id):
+    """Stored weights depend on the features, so this fails if those change."""
+    stored = json.loads((SHIPPED / env_id / "ppo" / "evaluation.json").read_text())
+    returns = play_evaluation(env_id, "ppo", 40, 0, {})[0].returns
+    spread = stored["ci95"] / 2 * (stored["episodes"] / 40) ** 0.5
+    assert abs(returns.mean() - stored["mean_return"]) <= 4 * spread + 0.1
+    assert returns.mean() > stored["random_return"]
+
+
+def test_list_names_the_shipped_agents(cli):
+    agents = {row["id"]: row["agents"][2:] for row in map(json.loads, cli("list", "--json").out.splitlines())}
+    assert agents == {env_id: ["ppo"] for env_id in SHIPPED_IDS} | {
+        "Puzzle15-v0": ["ppo", "value"],
+        "Puzzle24-v0": [],
+    }
+    assert sum(path.stat().st_size for path in SHIPPED.rglob("*")) < 25_000_000
+
+
+def test_the_value_agent_solves_near_optimally(cli):
+    env = gym.make("Puzzle15-v0", scramble=40)
+    board, _ = env.reset(seed=0)
+    answer = json.loads(cli("solve", "puzzle", *board, "--agent", "value", "--beam", 64, "--json").out)
+    assert answer["length"] <= distance(board) + 2
+    assert [env.step("URDL".index(move))[2] for move in answer["moves"]][-1]
+    assert "4 rows" in cli("solve", "puzzle", "1 2 3 4 5 6 7 0 8", "--agent", "value").err
+
+
+@pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
+def test_a_batch_agent_acts_as_single_ones_do_across_episodes(mode):
+    options = {"max_steps": 7}
+    batch = gym.make_vec("Match3Combo-v0", 2, vectorization_mode=mode, **options)
+    single = gym.make("Match3Combo-v0", **options)
+    batch_agent, single_agent = make_agent("ppo", batch), make_agent("ppo", single)
+    seen, own = batch.reset(seed=0), single.reset(seed=1)
+    for step in range(1, 25):
+        actions = batch_agent.act(*seen)
+        observations, *_, infos = batch.step(actions)
+        seen = observations, infos
+        if step % 8:
+            assert single_agent.act(*own) == actions[1]
+            observation, *_, info = single.step(actions[1])
+            own = observation, info
+        else:
+            own = single.reset()
+
+
+def test_an_agent_refuses_what_it_cannot_play():
+    folder = SHIPPED / "Puzzle8-v0" / "ppo"
+    with pytest.raises(ValueError, match="another game"):
+        make_agent(folder, gym.make("Match3-v0"))
+    with pytest.raises(ValueError, match="do not fit"):
+        make_agent(folder, gym.make("Puzzle15-v0"))
+    env = gym.make("Puzzle8-v0")
+    observation, info = env.reset()
+    with pytest.raises(ValueError, match="own observations"):
+        make_agent(folder, env).act(observation + 50, info)
+
+
+@pytest.fixture(scope="module")
+def copied(tmp_path_factory):
+    return shutil.copytree(SHIPPED / "Puzzle8-v0" / "ppo", tmp_path_factory.mktemp("agent") / "copy")
+
+
+CARD = json.loads((SHIPPED / "Puzzle8-v0" / "ppo" / "card.json").read_text())
+JUNK = st.sampled_from([None, True, -1, 1e99, "", "lstm", "cost-to-go", [], [4096] * 8, [[1]], {"a": 1}])
+
+
+@given(
+    st.text() | st.builds(lambda key, junk: json.dumps(CARD | {key: junk}), st.sampled_from(list(CARD)), JUNK)
+)
+def test_any_card_loads_or_names_its_file(copied, text):
+    (copied / "card.json").write_text(text)
+    env = gym.make("Puzzle8-v0")
+    try:
+        agent = make_agent(copied, env)
+    except ValueError as error:
+        assert str(copied) in str(error)
+    else:
+        observation, info = env.reset(seed=0)
+        assert info["action_mask"][agent.act(observation, info)]
+
+
+def test_a_pickle_in_place_of_weights_is_refused(tmp_path):
+    shutil.copy(SHIPPED / "Puzzle8-v0" / "ppo" / "card.json", tmp_path)
+    (tmp_path / "best.safetensors").write_bytes(b"cbuiltins\nprint\n(S'ran'\ntR.")
+    with pytest.raises(ValueError, match="damaged"):
+        make_agent(tmp_path, gym.make("Puzzle8-v0"))
+
+
+@pytest.mark.parametrize("algorithm", [PPO, DQN, MaskablePPO, RecurrentPPO])
+def test_an_sb3_zip_plays(tmp_path, algorithm):
+    env = gym.make("Puzzle8-v0")
+    policy = "MlpLstmPolicy" if algorithm is RecurrentPPO else "MlpPolicy"
+    model = algorithm(policy, env, seed=0)
+    model.save(tmp_path / "model.zip")
+    agent = make_agent(tmp_path / "model.zip", env)
+    for seed in range(5):
+        observation, info = env.reset(seed=seed)
+        masking = {"action_masks": info["action_mask"]} if algorithm is MaskablePPO else {}
+        assert agent.act(observation, info) == model.predict(observation, deterministic=True, **masking)[0]
+    with pytest.raises(ValueError, match="other observations"):
+        make_agent(tmp_path / "model.zip", gym.make("Puzzle15-v0"))
+
+
+def test_without_the_extra_the_install_line_is_named(cli, monkeypatch):
+    for name in [
+        name
+        for name in sys.modules
+        if name.startswith(("pocket_arcade.agents.learned", "pocket_arcade.train.ppo"))
+    ]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, "torch", None)
+    for command in (("eval", "Puzzle8-v0", "--agent", "ppo"), ("train", "Puzzle8-v0")):
+        result = cli(*command)
+        assert result.status == 2
+        assert 'pip install "pocket-arcade[train]"' in result.err
+
+
+@pytest.mark.parametrize(
+    ("env_id", "options"),
+    [
+        ("Puzzle15-v0", {"rows": 2, "columns": 2}),
+        ("Puzzle15-v0", {"rows": 10, "columns": 3}),
+        ("Puzzle15Tap-v0", {"rows": 2, "columns": 5}),
+        ("Match3-v0", {"rows": 16, "columns": 16, "colors": 10, "moves": 2}),
+        ("Match3Combo-v0", {"rows": 3, "columns": 3, "colors": 3, "refill": False}),
+        ("Match3Swap-v0", {"rows": 16, "columns": 16, "colors": 3, "diagonals": True}),
+        ("Match3Swap-v0", {"rows": 3, "columns": 3, "colors": 3, "refill": False}),
+    ],
+)
+def test_features_always_leave_a_choice_and_every_choice_is_legal(env_id, options):
+    practice = Practice(make_plan(Request(env_id, "ppo", 0, None, None, options, None, {})), 16, 0)
+    practice.start()
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        inputs, allowed, _ = practice.sight
+        assert np.isfinite(inputs).all()
+        assert allowed.any(axis=1).all()
+        choices = (rng.random(allowed.shape) + allowed).argmax(axis=1)
+        assert practice.state.mask[np.arange(16), practice.sight.actions(choices)].all()
+        practice.step(choices)

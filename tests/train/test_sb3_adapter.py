@@ -1,0 +1,62 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+
+from pocket_arcade.envs.registry import listings
+from pocket_arcade.train import make_sb3_env
+from pocket_arcade.train.worlds import Stream, derive_seeds
+
+EASY = {"Puzzle8-v0": {"scramble": 2}}  # so that some episodes are won
+
+
+@pytest.mark.parametrize("env_id", listings())
+def test_matches_dummy_vec_env_over_monitors(env_id):
+    options = {"max_steps": 9} | EASY.get(env_id, {})
+    ours = make_sb3_env(env_id, 3, seed=5, **options)
+    reference = DummyVecEnv([lambda: Monitor(gym.make(env_id, **options))] * 3)
+    reference._seeds = derive_seeds(5, Stream.TRAINING, 3)
+    np.testing.assert_array_equal(ours.reset(), reference.reset())
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        actions = rng.integers(ours.action_space.n, size=3)
+        mine, theirs = ours.step(actions), reference.step(actions)
+        for infos in (mine[3], theirs[3]):
+            for info in infos:
+                info.get("episode", {}).pop("t", None)
+        np.testing.assert_equal(mine, theirs)
+        assert [array.dtype for array in mine[:3]] == [array.dtype for array in theirs[:3]]
+        np.testing.assert_equal(ours.env_method("action_masks"), reference.env_method("action_masks"))
+
+
+def test_neighbouring_seeds_and_streams_share_no_world():
+    starts = [make_sb3_env("Puzzle15-v0", 64, seed=seed).reset() for seed in (0, 1)]
+    assert len(np.unique(np.concatenate(starts), axis=0)) == 128
+    seeds = [seed for stream in Stream for run in (0, 1) for seed in derive_seeds(run, stream, 500)]
+    assert len(set(seeds)) == len(seeds)
+
+
+def test_works_with_sb3s_wrappers_and_helpers():
+    env = VecNormalize(make_sb3_env("Puzzle8-v0", 4, seed=0, max_steps=5), norm_obs=False)
+    model = MaskablePPO("MlpPolicy", env, n_steps=8, batch_size=32, n_epochs=1).learn(32)
+    assert {episode["r"] for episode in model.ep_info_buffer} == {-5}
+    assert evaluate_policy(model, env, n_eval_episodes=4) == (-5, 0)
+
+
+def test_options_and_attributes():
+    env = make_sb3_env("Puzzle8-v0", 2, render_mode="rgb_array")
+    env.set_attr("scramble", 1)
+    assert env.get_attr("scramble") == [1, 1]
+    board = [1, 2, 3, 4, 5, 6, 0, 7, 8]
+    env.set_options([{"board": board}, {}])
+    given, scrambled = env.reset()
+    assert given.tolist() == board
+    assert (scrambled != [1, 2, 3, 4, 5, 6, 7, 8, 0]).sum() == 2
+    assert env.render().ndim == 3
+    with pytest.raises(ValueError, match="share one value"):
+        env.set_attr("scramble", 2, indices=[0])
+    with pytest.raises(ValueError, match="expected 2 actions"):
+        env.step(np.array([0, 4]))

@@ -1,0 +1,102 @@
+"""Value iteration for the puzzle: a board costs one move more than its cheapest neighbour. No solver helps."""
+
+if __name__ == "__main__":
+    from pocket_arcade.train.script import run_as_script
+
+    run_as_script("value")
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from pocket_arcade.agents.base import Agent, AnyEnv
+from pocket_arcade.agents.card import Card
+from pocket_arcade.agents.puzzle.value import MAX_BEAM, MEMORY, ValueAgent, cost_network
+from pocket_arcade.agents.puzzle.value_search import CostToGo
+from pocket_arcade.envs.core.game import Game
+from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.puzzle.env import MAX_SCRAMBLE, Puzzle
+from pocket_arcade.train.learner import Learner, descend
+from pocket_arcade.train.settings import CommonSettings, setting
+
+DEPTHS_A_ROUND = 16
+
+
+@dataclass(frozen=True)
+class Settings(CommonSettings):
+    worlds: int = setting(4096, 1, 65_536)  # boards labelled in a round, by the network as the round found it
+    layers: list[int] = setting([256, 128])
+    play: str = setting("greedy", choices=("greedy",))
+    deepest_scramble: int = setting(300, 1, MAX_SCRAMBLE)  # depths are spread below it, most of them low
+    walk_length: float = setting(10.0, 1, 1000)  # mean moves from a scramble toward the goal, before the next
+    walk_noise: float = setting(1.0, 0, 1000)  # in moves, on the costs that steer the walk
+    validation_beam: int = setting(16, 1, MAX_BEAM)
+    validations: int = setting(10, 1, 1000)
+    validation_episodes: int = setting(100, 1, 100_000)
+    evaluation_episodes: int = setting(100, 1, 100_000)
+
+
+class ValueLearner(Learner[Settings]):
+    """The walks show it the boards that a search meets: those that it takes to be cheap."""
+
+    settings_class = Settings
+    network_kind = "cost-to-go"
+
+    @staticmethod
+    def objection(game: Game[Any]) -> str | None:
+        fits = isinstance(game, Puzzle) and not game.tap
+        return None if fits else "it learns the cost to go of a sliding puzzle that moves one tile at a time"
+
+    def build(self) -> None:
+        self.require_room(self.settings.batch_size, "batch_size")
+        self.network = cost_network(self.practice.game, self.settings.layers).to(self.device)
+        self._cost = CostToGo(self.practice.game, self.network)
+        self._optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
+        self._rng = np.random.default_rng(self.seed)
+        self._restarting = np.ones(self.settings.worlds, np.bool_)
+
+    def _scramble(self) -> None:
+        game, groups = self.practice.game, self._rng.integers(DEPTHS_A_ROUND, size=self.settings.worlds)
+        for group, share in enumerate(self._rng.random(DEPTHS_A_ROUND)):
+            game.scramble = 1 + int(share**2 * self.settings.deepest_scramble)
+            game.reset(self.practice.state, self._restarting & (groups == group))
+
+    def _walk(self, action_costs: Array) -> None:
+        batch, episodes = self.practice.batch, self.practice.state.episodes
+        noise = self._rng.gumbel(size=action_costs.shape) * self.settings.walk_noise
+        batch.load_actions((action_costs - noise).argmin(axis=1))
+        batch.game.step(batch.state, batch.actions, batch.everyone)
+        tired = self._rng.random(batch.worlds) * self.settings.walk_length < 1
+        self._restarting = episodes.terminated | episodes.truncated | tired
+
+    def learn_round(self) -> dict[str, float]:
+        self._scramble()
+        boards = self.practice.state.tiles
+        children = self._cost.children(boards)
+        action_costs = np.full(self.practice.state.mask.shape, np.inf)
+        action_costs[children.parents, children.actions] = 1 + self._cost.costs(children.boards)
+        excess = action_costs.min(axis=1) - self._cost.manhattan(boards)
+        targets = torch.as_tensor(excess, dtype=torch.float32, device=self.device)
+        for first in range(0, len(boards), self.settings.batch_size):
+            some = slice(first, first + self.settings.batch_size)
+            loss = nn.functional.mse_loss(self._cost.excess(boards[some]), targets[some])
+            error = descend(self._optimizer, loss, self.learning_rate)
+        self._walk(action_costs)
+        self.steps += len(boards)
+        return {"train/loss": error, "train/mean_excess": float(excess.mean())}
+
+    def parts(self) -> dict[str, nn.Module | Optimizer | Tensor]:
+        return {"network": self.network, "optimizer": self._optimizer}
+
+    def card(self) -> Card:
+        return replace(super().card(), memory=MEMORY)
+
+    def agent(self, card: Card, env: AnyEnv) -> Agent:
+        return ValueAgent(env, self.network, self.settings.validation_beam)
+
+
+LEARNER = ValueLearner
