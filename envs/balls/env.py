@@ -73,6 +73,11 @@ class Balls(Game[Arenas]):
         else:
             rules.step_with_numpy(self.rules, state, self.headings(actions), active)
 
+    def play_frame(self, state: Arenas, actions: Array) -> None:
+        """For a view: a step of one frame, on its own copy of one world."""
+        one_frame, scratch = self.rules._replace(frames=1), rules.scratch_for(self.balls)
+        _step(one_frame, state, self.headings(actions), np.ones(1, np.bool_), scratch)
+
     def describe(self, state: Arenas) -> str:
         columns, rows = np.ceil(np.divide((WIDTH, HEIGHT), TEXT_CELL)).astype(int)
         grid = np.full((rows, columns), " ")

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from pocket_arcade.envs.balls.physics import BALLS, HEIGHT, RADIUS, WIDTH
+from pocket_arcade.envs.balls.physics import BALLS, HEIGHT, MAX_BALLS, RADIUS, WIDTH
 from pocket_arcade.envs.balls.world import World
+from pocket_arcade.envs.core.options import whole_number
 from pocket_arcade.envs.core.state import Array
 
 ROOMY_COUNT = 500
@@ -33,7 +34,8 @@ class Scene:
     def __init__(
         self, count: int = BALLS, engine: str = "compiled", seed: int | None = None, filled: bool = False
     ) -> None:
-        self.count, self.engine, self.size = count, engine, box_for(count)
+        self.count = whole_number("count", count, 1, MAX_BALLS)
+        self.engine, self.size = engine, box_for(count)
         self._rng = np.random.default_rng(seed)
         self._fill(*(scattered(count, self.size, self._rng) if filled else self._newcomer()))
 

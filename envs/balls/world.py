@@ -80,7 +80,8 @@ class World:
         restitution: float = 1.0,
         engine: str = "compiled",
     ) -> None:
-        engine_class = CompiledEngine if choice("engine", engine, ENGINES) == "compiled" else NumpyEngine
+        self._engine_name = choice("engine", engine, ENGINES)
+        engine_class = CompiledEngine if engine == "compiled" else NumpyEngine
         self._shape = _finite("positions", positions).shape
         if len(self._shape) not in (2, 3) or self._shape[-1] != 2 or 0 in self._shape:
             raise ValueError(
@@ -94,6 +95,17 @@ class World:
         self.positions, self.velocities = positions, velocities
         self._engine = engine_class(self._radii, self._box)
         self._frames_a_call = max(1, BALL_FRAMES_A_CALL // self._radii.size)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A copy makes its own arrays: unpickled ones may be read-only, which a kernel would not notice.
+        return World, (
+            self.positions,
+            self.velocities,
+            self.radii,
+            self.size,
+            self._box.restitution,
+            self._engine_name,
+        )
 
     def _vectors(self, name: str, values: ArrayLike) -> Array:
         vectors = _finite(name, values)
