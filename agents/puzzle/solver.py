@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pocket_arcade.agents.puzzle.optimal import shortest_path
+from pocket_arcade.agents.puzzle.ida_star import shortest_path
 from pocket_arcade.agents.puzzle.patterns import MAX_CELLS
 from pocket_arcade.agents.puzzle.peeling import Peeler
 from pocket_arcade.agents.puzzle.solution import Solution

@@ -45,15 +45,15 @@ def rows_of_board(text: str) -> list[Row]:
     return [row for line in lines for row in line.rows]
 
 
-def split_boards(text: str) -> Iterator[tuple[int, list[Row]]]:
-    """Each board's line number and rows. What cannot be read comes too, in its turn."""
+def split_boards(text: str) -> Iterator[tuple[int, list[Row], bool]]:
+    """Each board's line number and rows, and whether they are a leftover among other boards."""
     lines = list(_without_headings(list(_lines(text))))
     _drop_label_columns(lines)
     for block in _rejoined(list(_blocks(lines))):
         rows = [row for line in block for row in line.rows]
         numbers = [line.number for line in block for _ in line.rows]
-        for start, stop in _cuts(rows):
-            yield numbers[start], rows[start:stop]
+        for start, stop, is_leftover in _cuts(rows):
+            yield numbers[start], rows[start:stop], is_leftover
 
 
 def _lines(text: str) -> Iterator[_Line]:
@@ -84,8 +84,8 @@ def _is_heading(line: _Line) -> bool:
     """Words with at most a few numbers among them, or one number alone, such as a size or a count."""
     words = [word for row in line.rows for word in row]
     numbers = sum(isinstance(word, int) and word != 0 for word in words)
-    names = [word for word in words if isinstance(word, str) and len(word) > 1]
-    return len(words) == 1 or numbers == 0 < len(names) or (len(names) > 0 and numbers < 3 + len(names))
+    names = sum(isinstance(word, str) and (len(word) > 1 or not numbers) for word in words)
+    return len(words) == 1 or (names > 0 and numbers < names + 3)
 
 
 def _without_headings(lines: list[_Line]) -> Iterator[_Line]:
@@ -169,10 +169,10 @@ def _rejoined(blocks: list[list[_Line]]) -> Iterator[list[_Line]]:
         start = stop
 
 
-def _cuts(rows: list[Row]) -> Iterator[tuple[int, int]]:
+def _cuts(rows: list[Row]) -> Iterator[tuple[int, int, bool]]:
     """Parts boards that follow each other without a gap, and finds its feet again after a bad one."""
     if len(rows) == 1 or _is_board(rows):
-        yield 0, len(rows)
+        yield 0, len(rows), False
         return
     width = Counter(map(len, rows)).most_common(1)[0][0]
     # Boards of one size repeat the same tiles, so the number of different ones gives their height.
@@ -181,7 +181,9 @@ def _cuts(rows: list[Row]) -> Iterator[tuple[int, int]]:
 
     def board_height(start: int) -> int:
         side = len(rows[start])
-        for height in (usual_height, side, 1) if side != 4 else (usual_height, side):
+        for height in (
+            (usual_height, side, 1) if side > 4 else (usual_height, side)
+        ):  # a square, or a flat one
             part = rows[start : start + height]
             if len(part) == height and _is_board(part, needs_blank=height not in (1, side)):
                 return height
@@ -190,9 +192,9 @@ def _cuts(rows: list[Row]) -> Iterator[tuple[int, int]]:
     start = 0
     while start < len(rows):
         stop = start + board_height(start)
-        if stop == start:
+        if is_leftover := stop == start:
             starts = range(start + 1, min(start + usual_height + 2, len(rows)))
             stop = next(filter(board_height, starts), min(start + usual_height, len(rows)))
             stop += len(rows) - stop == 1 < usual_height  # a row too many belongs to the last board
-        yield start, stop
+        yield start, stop, is_leftover
         start = stop

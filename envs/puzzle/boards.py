@@ -33,9 +33,9 @@ def read_board(
 
 def read_boards(text: str, goal: str = BLANK_LAST) -> Iterator[tuple[int, Array | ValueError]]:
     """For each board in a file's text: its line number, and the board or what is wrong with it."""
-    for line, rows in split_boards(text):
+    for line, rows, is_leftover in split_boards(text):
         try:
-            yield line, _checked(rows, None, goal)
+            yield line, _checked(rows, None, goal, needs_blank=is_leftover)
         except ValueError as error:
             yield line, error
 
@@ -49,7 +49,8 @@ def _rows_of(board: Any) -> list[Row]:
     if items is None:
         raise ValueError(f"a board is text, a list or an array, not {reprlib.repr(board)}")
     nested = len(items) > 0 and _items(items[0]) is not None
-    return [list(map(_tile_of, _items(row) or [row])) for row in (items if nested else [items])]
+    rows = [_items(row) or [row] for row in items] if nested else [items]
+    return [[_tile_of(tile) for tile in row] for row in rows]
 
 
 def _items(value: Any) -> Sequence[Any] | None:
@@ -70,9 +71,11 @@ def _tile_of(value: Any) -> int | str:
     return read_tile(str(value).strip() if isinstance(value, str | Real) else reprlib.repr(value))
 
 
-def _checked(rows: list[Row], shape: tuple[int, int] | None, goal: str) -> Array:
+def _checked(rows: list[Row], shape: tuple[int, int] | None, goal: str, needs_blank: bool = False) -> Array:
     tiles = _numbers([tile for row in rows for tile in row])
     shape = _shape(rows, shape)
+    if needs_blank and sorted(tiles) == list(range(1, len(tiles) + 1)):
+        raise ValueError("the board has no blank, and seems to lack a row")
     board = np.array(_each_once(tiles), np.int16)
     turned = (len(board) - board[::-1]) % len(board)
     board, other = (turned, board) if goal == BLANK_FIRST else (board, turned)

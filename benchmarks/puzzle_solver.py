@@ -1,0 +1,104 @@
+"""The sliding-puzzle solvers: python benchmarks/puzzle_solver.py [DATA_FOLDER]
+
+The folder holds korf100.txt, hardest17.txt and puzzle24.txt, whose lines are an id, the optimal length and
+the tiles. Without it, only seeded random boards are timed. Tables are built afresh in a temporary folder.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from pocket_arcade.agents.puzzle import solve
+
+MEGABYTE = 1e6
+LONG_FILE_BOARDS = 5000
+
+
+def random_boards(count: int, side: int) -> np.ndarray:
+    boards, _ = gym.make_vec("Puzzle15-v0", count, rows=side, columns=side).reset(seed=0)
+    return boards.reshape(count, side, side)
+
+
+def search(boards: Any, optimal_lengths: Any = None, **options: Any) -> dict[str, Any]:
+    """The processor time of whole calls to `solve`, once tables and kernels are loaded."""
+    solve(boards[0], **options)
+    started = time.process_time()
+    solutions = [solve(board, **options) for board in boards]
+    lengths = np.array([solution.length for solution in solutions])
+    figures = {
+        "boards": len(boards),
+        "seconds": time.process_time() - started,
+        "slowest_seconds": max(solution.seconds for solution in solutions),
+        "nodes": sum(solution.nodes for solution in solutions),
+        "mean_length": lengths.mean(),
+    }
+    if optimal_lengths is not None:
+        figures["optimal"] = int((lengths == optimal_lengths).sum())
+        figures["times_optimal"] = (lengths / optimal_lengths).mean()
+    return figures
+
+
+def search_file(path: Path, **options: Any) -> dict[str, Any]:
+    table = np.loadtxt(path, int)
+    return search(table[:, 2:], table[:, 1], **options)
+
+
+def command(cache: Path, *arguments: str) -> dict[str, float]:
+    """One `solve puzzle` in a new process, start-up included."""
+    started = time.perf_counter()
+    line = [sys.executable, "-m", "pocket_arcade", "solve", "puzzle", "--json", *arguments]
+    variables = os.environ | {"POCKET_ARCADE_CACHE": str(cache)}
+    with subprocess.Popen(
+        line, env=variables, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{' '.join(line)} failed")
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return {"seconds": time.perf_counter() - started, "memory_mb": peak / MEGABYTE}
+
+
+def commands() -> dict[str, Any]:
+    lines = [" ".join(map(str, board.ravel())) for board in random_boards(LONG_FILE_BOARDS, 4)]
+    with tempfile.TemporaryDirectory() as folder:
+        cache, long_file = Path(folder), Path(folder, "boards.txt")
+        long_file.write_text("\n".join(lines))
+        figures: dict[str, Any] = {
+            "first_answer": command(cache, lines[0]),
+            "later_answer": command(cache, lines[0]),
+            "first_answer_large": command(cache, lines[0], "--tables", "large"),
+            "later_answer_large": command(cache, lines[0], "--tables", "large"),
+        }
+        for size in ("small", "large"):
+            figures[f"{size}_tables_mb"] = next(cache.glob(f"tables/*{size}*.bin")).stat().st_size / MEGABYTE
+        one, two = (command(cache, "--file", str(long_file), "--jobs", jobs)["seconds"] for jobs in "12")
+    figures["long_file"] = {"boards": len(lines), "one_job": one, "two_jobs": two, "speed_up": one / two}
+    return figures
+
+
+def run(data: Path | None) -> dict[str, Any]:
+    figures = {
+        "random_4x4": search(random_boards(200, 4)),
+        "random_4x4_taps": search(random_boards(200, 4), tap=True),
+        "random_10x10": search(random_boards(5, 10)),
+    }
+    if data is not None:
+        figures |= {
+            "korf100_small": search_file(data / "korf100.txt", goal="blank-first"),
+            "korf100_large": search_file(data / "korf100.txt", goal="blank-first", tables="large"),
+            "hardest17_large": search_file(data / "hardest17.txt", tables="large"),
+            "puzzle24": search_file(data / "puzzle24.txt", goal="blank-first"),
+        }
+    return figures | commands()
+
+
+if __name__ == "__main__":
+    print(json.dumps(run(Path(sys.argv[1]) if len(sys.argv) > 1 else None), indent=2))

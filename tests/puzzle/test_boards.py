@@ -1,0 +1,200 @@
+"""Boards as people write them."""
+
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pocket_arcade.envs.puzzle.boards import read_board, read_boards
+
+FIFTEEN = [[1, 2, 3, 4], [5, 6, 7, 8], [9, 10, 11, 12], [13, 14, 0, 15]]
+OTHER = [[5, 1, 3, 4], [9, 2, 7, 8], [0, 6, 10, 12], [13, 14, 11, 15]]
+EIGHT = [[8, 6, 7], [2, 5, 4], [3, 0, 1]]
+OBLONG = [[1, 2, 3, 4], [5, 0, 6, 7]]
+BAD = None
+
+
+def written(board, between_tiles=" ", between_rows=" ", blank="0"):
+    return between_rows.join(between_tiles.join(str(tile or blank) for tile in row) for row in board)
+
+
+def grid(board):
+    return written(board, " ", "\n")
+
+
+def found(text):
+    return [BAD if isinstance(board, ValueError) else board.tolist() for _, board in read_boards(text)]
+
+
+@pytest.mark.parametrize("between_tiles", [" ", ",", ", ", ";", "; ", "\t", " | ", "\xa0"])
+@pytest.mark.parametrize("between_rows", [None, "/", " / ", "\n", "\r\n"])
+def test_separators_and_blanks(between_tiles, between_rows):
+    for board in (FIFTEEN, EIGHT):
+        for blank in ("0", "_", "x", "X", len(board) ** 2):
+            text = written(board, between_tiles, between_rows or between_tiles, blank)
+            assert read_board(text).tolist() == board
+            assert found(text) == [board]
+            assert found(f"{text}\n{text}\n\n{text}") == [board] * 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(EIGHT),
+        json.dumps({"board": EIGHT}),
+        str(np.array(EIGHT)),
+        str(np.array(EIGHT, float)),
+        "(8, 6, 7, 2, 5, 4, 3, 0, 1)",
+        "[8 6 7; 2 5 4; 3 0 1]",
+        "8,6,7|2,5,4|3,0,1",
+        '"8","6","7","2","5","4","3","0","1"',
+        "867254301",
+        "867/254/3_1",
+        "board = 8 6 7 2 5 4 3 0 1  # the hardest",
+        "\ufeffThe 2 hardest 8-puzzles\r\n# a comment\r\n\r\n8 6 7\r\n2 5 4\r\n3 0 1\r\n",
+        "3\n 8  6  7\n 2  5  4\n 3  0  1",
+        "8 6 7\n\n2 5 4\n\n3 0 1",
+        "+---+---+---+\n| 8 | 6 | 7 |\n+---+---+---+\n| 2 | 5 | 4 |\n| 3 | _ | 1 |\n+---+---+---+",
+        "a,b,c\n8,6,7,,\n2,5,4,,\n3,0,1,,",
+    ],
+)
+def test_other_ways_of_writing(text):
+    assert read_board(text).tolist() == EIGHT
+    assert found(text) == [EIGHT]
+
+
+@pytest.mark.parametrize(
+    "board",
+    [
+        EIGHT,
+        np.array(EIGHT, np.uint8).ravel(),
+        np.array(EIGHT, np.float32),
+        np.asfortranarray(EIGHT),
+        list(np.array(EIGHT)),
+        (8, 6, 7, 2, 5, 4, 3, "_", 1),
+        list(np.ravel(EIGHT)),
+    ],
+)
+def test_lists_and_arrays(board):
+    tiles = read_board(board)
+    assert tiles.tolist() == EIGHT
+    assert tiles.dtype == np.int16
+    assert tiles.flags.c_contiguous
+
+
+def test_a_flat_board_takes_the_shape_asked_for():
+    assert read_board(written(OBLONG), 2, 4).tolist() == OBLONG
+    with pytest.raises(ValueError, match="is 2x4, but must be 4x2"):
+        read_board(OBLONG, 4, 2)
+    with pytest.raises(ValueError, match="has 9 tiles with its blank, but 4x4 needs 16"):
+        read_board(np.ravel(EIGHT), 4, 4)
+
+
+def test_the_other_goal():
+    assert read_board([1, 0, *range(2, 16)], goal="blank-first").tolist() == FIFTEEN
+    with pytest.raises(ValueError, match="--goal blank-last"):
+        read_board(FIFTEEN, goal="blank-first")
+
+
+@pytest.mark.parametrize(
+    ("board", "reason"),
+    [
+        ("2 1 3 4 5 6 7 8 0", "unsolvable: .*parity"),
+        (list(range(16)), "unsolvable.*--goal blank-first"),
+        ("1 2 3 4 5 6 7 7 0", "7 is repeated and 8 is missing"),
+        ("1 2 3 4 5 6 7 0 0", "the blank is repeated and 8 is missing"),
+        ("1 2 3 4 5 6 7 9 0", "9 is out of range and 8 is missing"),
+        ("1 2 3 4 5 6 7 -8 0", "-8 is out of range"),
+        ("1 2 3 4 5 6 7 8 10", "the blank is missing"),
+        ("1 2 3 4 5 6 7 B 0", "'B' is not a tile"),
+        ([1, 2, 3.5, 0], "'3.5' is not a tile"),
+        ([True, 2, 3, 0], "'True' is not a tile"),
+        ([1, 2, 3, 2**16], "65536 is out of range"),
+        ([1, 2, float("nan"), 0], "'nan' is not a tile"),
+        ("1 2 3 4 5 0", "6 tiles .* split the rows with /"),
+        ("1 2 3 / 4 5 / 6 7 8 0", "row 2 has 2 tiles, but its row 1 has 3"),
+        ([[1], [0]], "2x1, but a board has 2 to 10 rows"),
+        (np.zeros((2, 2, 2)), "not a tile"),
+        (range(121), "too large"),
+        (np.zeros((1000, 1000)), "too large"),
+        pytest.param("1 " * 10**6, "limited to", id="long text"),
+        ("", "empty"),
+        ([], "empty"),
+        (None, "text, a list or an array"),
+    ],
+)
+def test_a_refusal_gives_its_reason(board, reason):
+    with pytest.raises(ValueError, match=reason):
+        read_board(board)
+
+
+@pytest.mark.parametrize(
+    ("text", "boards"),
+    [
+        (f"Board 1\n{grid(FIFTEEN)}\nBoard 2\n{grid(OTHER)}", [FIFTEEN, OTHER]),
+        (f"Easy ones\n{written(FIFTEEN)}\n\nHard ones\n{written(EIGHT)}", [FIFTEEN, EIGHT]),
+        (f"{grid(FIFTEEN)}\n{grid(EIGHT)}\n{grid(OTHER)}", [FIFTEEN, EIGHT, OTHER]),
+        (f"{grid(OBLONG)}\n{grid(OBLONG)}", [OBLONG, OBLONG]),
+        (f"{written(EIGHT)}\n{grid(FIFTEEN)}", [EIGHT, FIFTEEN]),
+        (f"{written(OBLONG, ' ', '/')}\n{written(EIGHT)}\n1 2 0 3", [OBLONG, EIGHT, [[1, 2], [0, 3]]]),
+        (json.dumps([FIFTEEN, OTHER]), [FIFTEEN, OTHER]),
+        (json.dumps(np.reshape([FIFTEEN, OTHER], (2, 16)).tolist()), [FIFTEEN, OTHER]),
+        (f"id length tiles\n1 1 {written(FIFTEEN)}\n2 8 {written(OTHER)}", [FIFTEEN, OTHER]),
+        (f"{written(FIFTEEN)} 1\n{written(OTHER)} 8", [FIFTEEN, OTHER]),
+        (f"1 {written(EIGHT)}\n2 {written(EIGHT)}", [EIGHT, EIGHT]),
+        (f"easy,{written(FIFTEEN, ',', ',')}", [FIFTEEN]),
+        (f"1) {written(EIGHT)}\nsecond: {written(EIGHT)}", [EIGHT, EIGHT]),
+        ("A title\n# and a comment", []),
+        # A bad board is reported as one, and no part of it passes for a smaller board.
+        (f"1 {written(FIFTEEN)}", [BAD]),
+        (f"{written(FIFTEEN)}\nnot a board\n{written(OTHER)}", [FIFTEEN, BAD, OTHER]),
+        (f"{written(FIFTEEN)}\n1 2 3\n{written(OTHER)}", [FIFTEEN, BAD, OTHER]),
+        (f"{written(EIGHT)}\n{written(EIGHT)[2:]}\n{written(EIGHT)}", [EIGHT, BAD, EIGHT]),
+        (f"{written(EIGHT)}\nnot a board\n{written(EIGHT)}", [EIGHT, BAD, EIGHT]),
+        (f"{written(FIFTEEN).replace('10', '1O')}\n{written(OTHER)}", [BAD, OTHER]),
+        (grid(FIFTEEN).replace("14", "13"), [BAD]),
+        (grid(FIFTEEN).replace(" 0", ""), [BAD]),
+        (grid(FIFTEEN).replace(" 2 ", " two "), [BAD]),
+        (written(FIFTEEN, " ", "/").replace("14", "13"), [BAD]),
+        (f"{grid(OTHER)}\n{grid(FIFTEEN).replace('14', '13')}\n{grid(OTHER)}", [OTHER, BAD, OTHER]),
+        (f"{grid(OTHER)}\n{grid(FIFTEEN[:3])}\n{grid(OTHER)}", [OTHER, BAD, OTHER]),
+    ],
+)
+def test_files_of_many_boards(text, boards):
+    assert found(text) == boards
+
+
+def test_boards_come_with_their_first_line():
+    text = f"Title\n\n{grid(EIGHT)}\n# next\n{written(FIFTEEN)}\n1 2 3"
+    assert [line for line, _ in read_boards(text)] == [3, 7, 8]
+
+
+@st.composite
+def solvable_boards(draw):
+    rows, columns = draw(st.integers(2, 10)), draw(st.integers(2, 10))
+    tiles = list(draw(st.permutations(range(1, rows * columns))))
+    if sum(later < tile for place, tile in enumerate(tiles) for later in tiles[place:]) % 2:
+        tiles[:2] = tiles[1::-1]
+    return np.reshape([*tiles, 0], (rows, columns)).tolist()
+
+
+@given(st.lists(solvable_boards(), min_size=1, max_size=3), st.sampled_from(["\n", " / "]))
+def test_any_shapes_come_back_as_written(boards, between_rows):
+    assert found("\n\n".join(written(board, " ", between_rows) for board in boards)) == boards
+
+
+PIECES = st.sampled_from(
+    [*"0123456789 ,;/|[]():#_x\n\n\n", "1 2 3 0", "1 2 3", "4 5 0", "title", "1e99", "."]
+)
+
+
+@given(st.text() | st.lists(PIECES, max_size=60).map("".join))
+def test_any_text_gives_boards_or_reasons(text):
+    boards = [board for board in found(text) if board is not BAD]
+    try:
+        boards.append(read_board(text))
+    except ValueError as error:
+        assert "board" in str(error) or "tile" in str(error)
+    assert all(sorted(np.ravel(board)) == list(range(np.size(board))) for board in boards)
