@@ -25,8 +25,8 @@ class Session:
         self.env = env
         self._expert = expert_for(env.game)
         self._start(seed)
-        # Tables and kernels get ready now, so that the first hint does not freeze the window.
-        next(self._expert_line())
+        # Tables and kernels get ready now, so that no first hint or step freezes the window.
+        copy.deepcopy(env).step(next(self._expert_line()))
 
     def _start(self, seed: int | None) -> None:
         self.env.reset(seed=seed)

@@ -175,13 +175,13 @@ def test_threads_change_no_result(env_id, options, threads):
 
 @every_id
 def test_copies_and_states_keep_the_future_of_every_world(env_id):
-    envs = gym.make_vec(env_id, WORLDS, max_steps=30, threads=2)
+    envs = gym.make_vec(env_id, WORLDS, max_steps=80, threads=2)
     envs.reset(seed=0)
-    rollout(envs, 30)  # some worlds now wait for their autoreset
+    rollout(envs, 80)  # some worlds now wait for their autoreset
     twins, state = [copy.deepcopy(envs), pickle.loads(pickle.dumps(envs))], envs.get_state()
-    future = rollout(envs, 30)
+    future = rollout(envs, 80)
     envs.set_state(state)
     for twin in (*twins, envs):
-        assert_same(rollout(twin, 30), future)
+        assert_same(rollout(twin, 80), future)
     envs.set_state(state, seed=99)
-    assert difference(rollout(envs, 30), future)
+    assert difference(rollout(envs, 80), future)

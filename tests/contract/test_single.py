@@ -74,7 +74,7 @@ def test_a_seed_fixes_play_whatever_came_before_and_touches_no_global_generator(
 
 @every_id
 def test_other_seeds_and_no_seed_give_other_games(env_id):
-    games = [rollout(started(env_id, seed, max_steps=30), 100) for seed in (0, 1, 2**64, None, None)]
+    games = [rollout(started(env_id, seed, max_steps=80), 160) for seed in (0, 1, 2**64, None, None)]
     assert all(difference(one, other) for one, other in combinations(games, 2))
 
 
@@ -201,13 +201,13 @@ def test_set_state_replays_the_future_here_and_in_another_environment(env_id, op
 
 @every_id
 def test_set_state_with_a_seed_keeps_the_present_and_draws_a_new_future(env_id):
-    env = started(env_id, steps=2, max_steps=30, render_mode="ansi")
+    env = started(env_id, steps=2, max_steps=80, render_mode="ansi")
     state, present = env.get_state(), env.render()
     futures = []
     for seed in (None, 1, 2, 1):
         env.set_state(state, seed=seed)
         assert env.render() == present
-        futures.append(rollout(env, 100))
+        futures.append(rollout(env, 160))
     assert_same(futures[1], futures[3])
     assert all(difference(one, other) for one, other in combinations(futures[:3], 2))
 
