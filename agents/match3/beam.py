@@ -95,9 +95,9 @@ def _expand(
     kept, bits, came_from = beam
     size = 0
     for parent in range(len(kept)):
-        here = np.int64(bits[parent])
+        here = int(np.int64(bits[parent]))
         for there in neighbours[here]:
-            _move(width, nodes, kept[parent], here, np.int64(there), children, size)
+            _move(width, nodes, kept[parent], here, int(np.int64(there)), children, size)
             links[0, np.uint64(size)], links[1, np.uint64(size)] = parent, there
             size += (there != here) & (there != came_from[parent])  # otherwise the next one overwrites it
     return size

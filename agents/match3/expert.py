@@ -1,6 +1,6 @@
 """The match-3 expert: it shortlists drags by beam search, or takes the legal swaps, and samples refills."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -16,14 +16,15 @@ NODES_A_MOVE = 60_000
 SHORTLIST = 512
 DRAG_SAMPLES, SWAP_SAMPLES = 2048, 256  # in each round of `_best_on_average`
 SWAPS_AHEAD = 3
+CROWDED = 64  # with more legal swaps than this it looks no further, since the cost grows as their square
 
 
-def _best_on_average(choices: list[Callable[[int, int], int]], samples_a_round: int) -> int:
+def _best_on_average(choices: Sequence[Callable[[int, int], int]], samples_a_round: int) -> int:
     """Successive halving: each round shares its samples among the choices left, and drops the worse half."""
     left, totals, drawn = np.arange(len(choices)), np.zeros(len(choices), np.int64), 0
-    while len(left) > 1:
+    while len(left) > 1 or not drawn:  # even a lone choice is sampled, so the first call loads every kernel
         more = max(1, samples_a_round // len(left))
-        totals[left] += [choices[choice](drawn, drawn + more) for choice in left]
+        totals[left] += [choices[choice](drawn, drawn + more) for choice in left.tolist()]
         drawn += more
         left = np.sort(left[np.argsort(-totals[left], kind="stable")[: (len(left) + 1) // 2]])
     return int(left[0])
@@ -41,12 +42,7 @@ class Match3Expert(Expert[Match3, Boards]):
             observation = state.observation[world]
             key = observation.tobytes()
             if key not in self._plans.get(world, ()):
-                swap = self.game.swap
-                self._plans[world] = (
-                    {key: self._best_swap(observation, state.mask[world])}
-                    if swap
-                    else self._plan_drag(observation, self.game.held(state, world))
-                )
+                self._plans[world] = self._plan(state, world)
             actions[world] = self._plans[world][key]
         return actions
 
@@ -56,11 +52,9 @@ class Match3Expert(Expert[Match3, Boards]):
 
     def _best_swap(self, observation: Array, mask: Array) -> int:
         legal = np.flatnonzero(mask).tolist()
-        turns = min(SWAPS_AHEAD, int(observation[TURNS_LEFT]))
+        turns = 1 if len(legal) > CROWDED else min(SWAPS_AHEAD, int(observation[TURNS_LEFT]))
         sample = partial(sample_swap, self.game.rules, self.game.packed(observation))
-        choices: list[Callable[[int, int], int]] = [
-            partial(sample, swap, turns, mask.copy()) for swap in legal
-        ]
+        choices = [partial(sample, swap, turns, mask.copy()) for swap in legal]
         return int(legal[_best_on_average(choices, self._samples(SWAP_SAMPLES))])
 
     def _best_route(self, observation: Array, held: int | None) -> list[int]:
@@ -70,13 +64,14 @@ class Match3Expert(Expert[Match3, Boards]):
         problem = Problem(tiles, game.colors, game.reward == "combos", game.diagonals, moves, held)
         routes = best_routes(problem, beam_for(problem, NODES_A_MOVE), SHORTLIST if game.refill else 1)
         sample = partial(sample_drag, game.rules, game.packed(observation))
-        choices: list[Callable[[int, int], int]] = [
-            partial(sample, np.array(route, np.uint8)) for route in routes
-        ]
+        choices = [partial(sample, np.array(route, np.uint8)) for route in routes]
         return routes[_best_on_average(choices, self._samples(DRAG_SAMPLES))]
 
-    def _plan_drag(self, observation: Array, held: int | None) -> dict[bytes, int]:
-        first, *rest = self._best_route(observation, held)
+    def _plan(self, state: Boards, world: int) -> dict[bytes, int]:
+        observation = state.observation[world]
+        if self.game.swap:
+            return {observation.tobytes(): self._best_swap(observation, state.mask[world])}
+        first, *rest = self._best_route(observation, self.game.held(state, world))
         plan = {observation.tobytes(): first}  # if the tile is already held, the next entry replaces this
         ahead = observation.copy()
         ahead[HELD] = first

@@ -138,7 +138,7 @@ def _count_groups(cells: Bitboards, up: Bitboards, right: Bitboards, rows: int) 
 @kernel(inline=True)
 def _find_runs(planes: Planes, top: Bitboards, rows: int, by_combos: bool) -> tuple[Bitboards, Bitboards]:
     """The cells in runs and, if they are wanted, the combos that those make."""
-    up, right = _matching(planes, np.int64(1)) & ~top, _matching(planes, rows)
+    up, right = _matching(planes, 1) & ~top, _matching(planes, rows)
     upright, across = up & up >> 1, right & right >> rows
     runs = upright | upright << 1 | upright << 2 | across | across << rows | across << 2 * rows
     if not by_combos:

@@ -30,7 +30,7 @@ def _earned(rules: Rules, board: Array, route: Array, refill: bool, rng: Array, 
         after[column] = board[column]
     for move in range(len(route) - 1):
         _exchange(rules, after, route[move], route[move + 1])
-    tiles, combos, _ = cascade(after, rules.rows, rules.colors * refill, rng, np.int64(0))
+    tiles, combos = cascade(after, rules.rows, rules.colors * refill, rng, 0)
     return combos if rules.rewards_combos else tiles
 
 
@@ -63,7 +63,7 @@ def sample_swap(rules: Rules, board: Array, swap: int, turns: int, mask: Array, 
             best, most = 0, 0
             for other in range(len(mask)):
                 if mask[other]:
-                    sure = _earned(rules, played, rules.swaps[other, :2], np.bool_(False), rng, tried)
+                    sure = _earned(rules, played, rules.swaps[other, :2], False, rng, tried)
                     if sure >= most:
                         best, most = other, sure
             total += _earned(rules, played, rules.swaps[best, :2], rules.refill, rng, played)

@@ -58,5 +58,5 @@ def _replayed(grid: Array, route: list[int]) -> Solution:
     for cell, entered in pairwise(route):
         tiles[cell], tiles[entered] = tiles[entered], tiles[cell]
     pack(tiles, rows, MAX_COLORS, board)
-    cleared, combos, _ = cascade(board, rows, 0, np.zeros(1, np.uint64), 0)
+    cleared, combos = cascade(board, rows, 0, np.zeros(1, np.uint64), 0)
     return Solution([divmod(cell, columns) for cell in route], combos, cleared)

@@ -8,7 +8,7 @@ from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.rng import random_below
 from pocket_arcade.envs.core.state import Array, Episodes, begin_episode, finish_step, new_episodes
 from pocket_arcade.envs.match3.bits import stack_words
-from pocket_arcade.envs.match3.cascade import MAX_SIDE, MAX_WAVES, cascade, pack, unpack
+from pocket_arcade.envs.match3.cascade import MAX_SIDE, cascade, pack, unpack
 from pocket_arcade.envs.match3.swaps import deal_still, mark_swaps
 
 POINTS_A_TILE = 100
@@ -77,14 +77,12 @@ def _begin(rules: Rules, state: Boards, world: int, start: Array) -> None:
 
 @kernel
 def _end_turn(rules: Rules, state: Boards, world: int) -> int:
-    """Plays the cascade, and returns its reward. One that is cut short gives way to a still board."""
+    """Plays the cascade, and returns its reward."""
     tiles, rng = state.observation[world], state.episodes.rng
     board = stack_words(MAX_SIDE)[: rules.columns]
     pack(tiles, rules.rows, rules.colors, board)
-    cleared, combos, waves = cascade(board, rules.rows, rules.colors * rules.refill, rng, world)
-    if waves == MAX_WAVES:
-        deal_still(tiles, rules.rows, rules.columns, rules.colors, False, rng, world)
-    elif waves:
+    cleared, combos = cascade(board, rules.rows, rules.colors * rules.refill, rng, world)
+    if cleared:
         unpack(board, rules.rows, rules.colors, tiles)
     state.tiles[world] += cleared
     state.combos[world] += combos

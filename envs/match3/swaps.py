@@ -61,7 +61,7 @@ def mark_swaps(board: Array, swaps: Array, mask: Array) -> int:
             legal[direction * MAX_SIDE + column] = at_first | at_second << down * TILE_BITS
     count = 0
     for swap in range(len(swaps)):
-        makes_run = np.int64(legal[swaps[swap, 2]] >> swaps[swap, 3] & ONE)
+        makes_run = int(np.int64(legal[swaps[swap, 2]] >> swaps[swap, 3] & ONE))
         mask[swap] = makes_run
         count += makes_run
     return count

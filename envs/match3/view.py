@@ -45,6 +45,8 @@ class Match3View(View[Match3, Boards]):
         self._backdrop = drawing.new_surface(self.size)
         self._backdrop.fill(BACKGROUND)
         self._backdrop.blit(drawing.smooth_sprite(self.size, self._paint_tray))
+        # The kernels that replay a cascade load now, so that the first one does not freeze the window.
+        next(waves(game, np.zeros(game.cells, np.int16), np.zeros(1, np.uint64)))
 
     def still(self, state: Boards) -> pygame.Surface:
         held = self.game.held(state)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.match3.cascade import MAX_WAVES, collapse, count_combos, find_runs, unpack
+from pocket_arcade.envs.match3.cascade import collapse, count_combos, find_runs, unpack
 from pocket_arcade.envs.match3.env import Match3
 
 
@@ -21,9 +21,7 @@ def waves(game: Match3, tiles: Array, rng: Array) -> Iterator[Wave]:
     """The waves that follow a release, with the refills that a copy of the first world's stream gives."""
     board, rng = game.packed(tiles), rng.copy()
     runs, row = np.zeros_like(board), np.arange(game.rows)[:, None]
-    for _ in range(MAX_WAVES):
-        if not find_runs(board, runs):
-            return
+    while find_runs(board, runs):
         combos = count_combos(board, runs)
         collapse(board, runs, game.rows, game.colors * game.refill, rng, 0)
         fallen, in_runs = np.zeros((2, game.cells), np.int16)
