@@ -32,7 +32,7 @@ def command(
     from pocket_arcade.envs.core.window import has_display
 
     scene = Scene(count, engine, seed, filled)
-    scene.world.step()  # kernels get ready before the window opens
+    scene.advance()  # kernels get ready before the window opens
     if seconds is None and (out or not has_display()):
         seconds = VIDEO_SECONDS
     frames = islice(scene_frames(scene), None if seconds is None else round(seconds * FRAMES_A_SECOND))

@@ -65,7 +65,7 @@ class BallsView(View[Balls, Arenas]):
         self.surface.blit(image, place)
 
     def still(self, state: Arenas) -> pygame.Surface:
-        surface, episodes, limit = self.surface, state.episodes, self.game.max_steps
+        surface, episodes = self.surface, state.episodes
         steps, touched = int(episodes.steps[0]), bool(episodes.terminated[0])
         self._draw_flight(state, steps - touched)
         if touched:
@@ -73,7 +73,7 @@ class BallsView(View[Balls, Arenas]):
             draw_balls(surface, balls[np.hypot(*(balls - state.ship[0]).T) < TOUCH], color=INK)
             self._draw_ship(state, BAD)
             pygame.draw.aacircle(surface, BAD, self.ship_centre(state), 4.5 * RADIUS, 2)
-            self.banner(state, f"Touched after {steps - 1} of {limit} steps", BAD)
+            self.banner(state, f"Touched after {steps - 1} steps", BAD)
         elif episodes.success[0]:
             self.banner(state, "Survived!", GOOD)
         return surface

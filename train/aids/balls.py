@@ -18,7 +18,7 @@ BALL_ROOM, WALL_ROOM = 20.0, 40.0  # pixels
 @dataclass(frozen=True)
 class Settings:
     shave_penalty: float = setting(1.0, 0, 1000)  # for each ball that all but touches the ship after a step
-    wall_penalty: float = setting(0.3, 0, 1000)  # for each wall that it rests on, where escapes are few
+    wall_penalty: float = setting(0.5, 0, 1000)  # for each wall that it rests on, where escapes are few
 
 
 def _closeness(nearness: Array, contact: float, room: float) -> Array:
