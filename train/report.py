@@ -105,7 +105,7 @@ def write_report(folders: list[Path], out: Path) -> str:
         _draw(out / picture, title, groups, baselines)
         sections += [f"## {_as_text(title)}", f"![Learning curves]({picture})", _table(groups, baselines)]
     sections.append(
-        "Returns are those of each run's best checkpoint in its final evaluation. Intervals and bands are 95%:"
+        "Returns are those of each run's best checkpoint in its final evaluation. Intervals are 95%:"
         " across seeds, or across episodes for a single run."
     )
     markdown = "\n\n".join(sections) + "\n"

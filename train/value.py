@@ -1,4 +1,4 @@
-"""Value iteration for the puzzle: a board costs one move more than its cheapest neighbour. No solver helps."""
+"""Value iteration for the puzzle: a board costs one move more than its cheapest neighbour."""
 
 if __name__ == "__main__":
     from pocket_arcade.train.script import run_as_script
@@ -20,6 +20,7 @@ from pocket_arcade.agents.puzzle.value_search import CostToGo
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.puzzle.env import MAX_SCRAMBLE, Puzzle
+from pocket_arcade.train.aids import Aids, NoSettings
 from pocket_arcade.train.learner import Learner, descend
 from pocket_arcade.train.settings import CommonSettings, setting
 
@@ -53,6 +54,7 @@ class ValueLearner(Learner[Settings]):
 
     def build(self) -> None:
         self.require_room(self.settings.batch_size, "batch_size")
+        self.practice.aids = Aids(self.practice.game, NoSettings(), self.settings.worlds)  # it needs none
         self.network = cost_network(self.practice.game, self.settings.layers).to(self.device)
         self._cost = CostToGo(self.practice.game, self.network)
         self._optimizer = torch.optim.Adam(self.network.parameters(), fused=True)

@@ -1,4 +1,4 @@
-"""A drag's inputs. A move brings the neighbouring tile to the held cell, so each is seen in that tile's colour."""
+"""A drag's inputs. A move brings a neighbour to the held cell, so each is seen in that tile's colour."""
 
 from pocket_arcade.agents.match3.features_grid import DOWN, NO_TILE, lay_out, reach, spot_at, spot_of
 from pocket_arcade.envs.core.kernel import kernel

@@ -1,4 +1,4 @@
-"""A swap's inputs: the runs that it makes, and like colours a run's height apart in the columns above them."""
+"""A swap's inputs: the runs that it makes, and like colours a run's height apart in the columns above."""
 
 import numpy as np
 
