@@ -46,6 +46,7 @@ class Command(Game[Fights]):
     has_masks = False
     info_fields = ("move",)
     rules: Rules
+    observation_space: spaces.MultiDiscrete
 
     def __init__(
         self,

@@ -27,7 +27,7 @@ OPENS, FOLLOWS, KEEPS = range(3)
 MOVE, TRIGGER, FIRST, LAST = range(4)
 # Columns of `Matcher.charges`.
 TIMER, FRAMES, LIFE, CHARGING = range(4)
-# A memory's columns from `Matcher.pad` on. Waiting moves are stored plus one, so that zeros are a clean slate.
+# A memory's columns from `Matcher.pad` on. Waiting moves are stored plus one, so that 0 is none.
 STICK, DIRECTION, BUTTONS, AWAITED, IF_ALONE, IF_JOINED = range(6)
 
 _MIRRORED = np.array(MIRRORED, np.uint8)

@@ -18,7 +18,7 @@ SOCD_RULES = ("neutral", "last", "forward")
 
 Keys = tuple[frozenset[int], frozenset[int]]  # those held on each axis, as -1 and 1
 
-_PAD = re.compile(r"([1-9]{0,4})(PK?|KP?|)")
+_PAD = re.compile(r"([1-9]{0,9})(PK?|KP?|)")
 
 
 def button_bits(letters: str) -> int:

@@ -1,0 +1,91 @@
+"""Command input: what the expert and blind policies score, and step speeds against CartPole."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from pocket_arcade.agents import make_agent
+from pocket_arcade.envs.command.notation import Move
+from pocket_arcade.envs.command.pad import MIRRORED, NEUTRAL, NUMPAD
+from pocket_arcade.envs.command.rules import ATTACK, FACING_LEFT, LOCK
+from pocket_arcade.envs.core.state import Array
+
+IDS = ("CommandInput-v0", "CommandInputArcade-v0")
+EPISODES = 1000
+
+Policy = Callable[[Array, dict[str, Any]], Array]
+
+
+def _episode_returns(envs: Any, policy: Policy) -> Array:
+    observations, infos = envs.reset(seed=0)
+    totals, playing = np.zeros(envs.num_envs), np.ones(envs.num_envs, bool)
+    while playing.any():
+        observations, rewards, ended, _, infos = envs.step(policy(observations, infos))
+        totals += rewards * playing
+        playing &= ~ended
+    return totals
+
+
+def _fastest_actions(game: Any, move: Move, facing_left: bool) -> list[int]:
+    sticks = [NUMPAD.index(digit) for digit in move.routes[0]]
+    sticks = sticks[:1] * max(move.charge, 1) + sticks[1:]
+    pads = [[MIRRORED[stick] if facing_left else stick, 0] for stick in sticks]
+    pads.append([pads.pop()[0] if game.arcade else NEUTRAL, move.buttons])
+    return [game.rules.pads.tolist().index(pad) for pad in pads]
+
+
+def _repeating(envs: Any, move: int | None) -> Policy:
+    """Enters a move, or else each attack's counter, as often as the lock allows. It sees the side, too."""
+    game = envs.game
+    scripts = [_fastest_actions(game, each, left) for each in game.moves for left in (False, True)]
+    lengths = np.array([len(script) for script in scripts])
+    table = np.array([script + [NEUTRAL] * (lengths.max() - len(script)) for script in scripts])
+    place, current = np.zeros((2, envs.num_envs), np.int64)
+
+    def policy(observations: Array, infos: dict[str, Any]) -> Array:
+        script = 2 * (observations[:, ATTACK] if move is None else move) + observations[:, FACING_LEFT]
+        free = observations[:, LOCK] == 0
+        place[~free | (script != current) | (place == lengths[current])] = 0
+        current[:] = script
+        actions: Array = table[script, place] * free
+        place[free] += 1
+        return actions
+
+    return policy
+
+
+def returns(env_id: str, episodes: int = EPISODES) -> dict[str, Any]:
+    envs: Any = gym.make_vec(env_id, episodes)
+    expert = _episode_returns(envs, make_agent("expert", envs).act)
+    return {
+        "expert": expert.mean(),
+        "expert at worst": expert.min(),
+        "random": _episode_returns(envs, make_agent("random", envs, seed=0).act).mean(),
+        "one move": {
+            move.name: _episode_returns(envs, _repeating(envs, index)).mean()
+            for index, move in enumerate(envs.game.moves)
+        },
+        "untimed counter": _episode_returns(envs, _repeating(envs, None)).mean(),
+    }
+
+
+def run(data: Path | None = None) -> dict[str, Any]:
+    from measure import batch_steps, rates, single_steps
+
+    figures = {env_id: {"returns": returns(env_id)} for env_id in IDS}
+    for name, workload in {"single": single_steps, "batch": batch_steps}.items():
+        speeds = rates({env_id: workload(env_id) for env_id in ("CartPole-v1", *IDS)})
+        for env_id in IDS:
+            figures[env_id][name] = {
+                "steps a second": round(speeds[env_id]),
+                "times CartPole": round(speeds[env_id] / speeds["CartPole-v1"], 2),
+            }
+    return figures
+
+
+if __name__ == "__main__":
+    print(json.dumps(run(), indent=2))
