@@ -1,31 +1,15 @@
-"""Timing that the benchmarks share. Rivals take turns in one run, and each keeps its best round."""
+"""Workloads of random legal play. Actions are drawn beforehand, so that only the environment is timed."""
 
-import time
 from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from timing import Workload, rates
 
-import pocket_arcade  # noqa: F401 (registers the ids)
 from pocket_arcade.agents import make_agent
 
-# Does some work, and returns how many units of it.
-Workload = Callable[[], int]
-
-
-def rates(
-    workloads: dict[str, Workload], rounds: int = 5, clock: Callable[[], float] = time.process_time
-) -> dict[str, float]:
-    """Units a second of each workload, after one round to warm up."""
-    best = dict.fromkeys(workloads, 0.0)
-    for round_number in range(rounds + 1):
-        for name, work in workloads.items():
-            started = clock()
-            units = work()
-            if round_number:
-                best[name] = max(best[name], units / (clock() - started))
-    return best
+__all__ = ["Workload", "batch_steps", "rates", "single_steps"]
 
 
 def _random_policy(env: Any) -> Callable[[Any, dict[str, Any]], Any]:
@@ -36,7 +20,7 @@ def _random_policy(env: Any) -> Callable[[Any, dict[str, Any]], Any]:
 
 
 def single_steps(env_id: str, steps: int = 20_000, render: bool = False, **options: Any) -> Workload:
-    """`gym.make` under random legal actions, resets included. The actions are drawn beforehand."""
+    """`gym.make`, resets included."""
     env = gym.make(env_id, render_mode="rgb_array" if render else None, **options)
     policy, actions = _random_policy(env), []
     observation, info = env.reset(seed=0)
@@ -59,15 +43,17 @@ def single_steps(env_id: str, steps: int = 20_000, render: bool = False, **optio
     return replay
 
 
-def batch_steps(env_id: str, worlds: int = 4096, steps: int = 1100, **options: Any) -> Workload:
-    """`gym.make_vec` likewise, for long enough that every world's episode ends and restarts."""
+def batch_steps(env_id: str, worlds: int = 4096, steps: int | None = None, **options: Any) -> Workload:
+    """`gym.make_vec`, by default until it has restarted as many episodes as it has worlds."""
     env = gym.make_vec(env_id, worlds, **options)
     policy, actions = _random_policy(env), []
     observations, infos = env.reset(seed=0)
     start = env.unwrapped.get_state() if hasattr(env.unwrapped, "get_state") else None
-    for _ in range(steps):
+    restarted = ended = 0
+    while len(actions) < steps if steps else restarted < worlds:
         actions.append(np.asarray(policy(observations, infos), np.int64))
-        observations, _, _, _, infos = env.step(actions[-1])
+        observations, _, terminated, truncated, infos = env.step(actions[-1])
+        restarted, ended = restarted + ended, np.count_nonzero(terminated | truncated)
 
     def replay() -> int:
         if start is None:
@@ -76,6 +62,6 @@ def batch_steps(env_id: str, worlds: int = 4096, steps: int = 1100, **options: A
             env.unwrapped.set_state(start)
         for batch in actions:
             env.step(batch)
-        return steps * worlds
+        return len(actions) * worlds
 
     return replay

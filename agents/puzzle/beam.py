@@ -109,10 +109,10 @@ def _search(task: Task, beam: Beam, capacity: int) -> tuple[int, int]:
 def _list_children(task: Task, beam: Beam, layer: Layer, first: int, size: int) -> int:
     count = 0
     for place in range(size):
-        tiles, blank = layer.boards[place], np.int64(beam.blanks[first + place])
+        tiles, blank = layer.boards[place], int(np.int64(beam.blanks[first + place]))
         came_from = np.int64(beam.blanks[beam.parents[first + place]]) if first else blank
         for choice in range(task.destination.shape[1]):
-            cell = np.int64(task.destination[blank, choice])
+            cell = int(np.int64(task.destination[blank, choice]))
             if cell in (blank, came_from):
                 continue
             score, key = layer.scores[place], layer.keys[place] ^ task.keys[0, blank] ^ task.keys[0, cell]
@@ -157,7 +157,7 @@ def _select(
         tiles = next_layer.boards[kept]
         for index in range(len(tiles)):
             tiles[index] = layer.boards[place, index]
-        tap(tiles, task.columns, np.int64(beam.blanks[first + place]), cell)
+        tap(tiles, task.columns, int(np.int64(beam.blanks[first + place])), cell)
         next_layer.scores[kept], next_layer.keys[kept] = score, key
         beam.parents[first + size + kept], beam.blanks[first + size + kept] = first + place, cell
         kept += 1

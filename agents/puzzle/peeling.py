@@ -17,7 +17,7 @@ class Peeler:
     """A board part way to its goal. Tiles outside `corner` are home to stay."""
 
     def __init__(self, board: Array, tap: bool) -> None:
-        self.corner = np.arange(board.size).reshape(board.shape)  # the cells still in play
+        self.corner: Array = np.arange(board.size).reshape(board.shape)  # the cells still in play
         self.nodes = 0
         self._longer_side = max(board.shape)
         self._tiles = board.astype(np.uint8).ravel()

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -57,8 +57,10 @@ def command(
     from pocket_arcade.agents.puzzle.solver import toward
 
     boards = _boards(text, file, goal)
-    if out is not None and len(boards := list(boards)) > 1:
-        raise ValueError(f"--out animates one board, and the file holds {len(boards)}")
+    if out is not None:
+        boards = list(islice(boards, 2))
+        if len(boards) > 1:
+            raise ValueError(f"--out animates one board, and {file} holds several")
     for tiles, solution in answers(boards, solve, jobs, as_json):
         answer = toward(goal, solution)
         if as_json:

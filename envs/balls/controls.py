@@ -27,7 +27,7 @@ _UNIT_HEADINGS = HEADINGS / np.maximum(1, np.hypot(*HEADINGS.T))[:, None]
 class BallsControls(Controls[Balls]):
     """The game runs in real time from the first move. A tap counts even if it ends between two steps."""
 
-    legend = ("Arrows, WASD or hold the mouse: fly", "Space: pause")
+    legend = ("Arrows, WASD, mouse: fly", "Space: pause")
 
     def __init__(self, env: ArcadeEnv[Balls], expert_line: ExpertLine) -> None:
         super().__init__(env, expert_line)

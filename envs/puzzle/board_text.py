@@ -15,9 +15,9 @@ Row: TypeAlias = list[int | str]
 MAX_LABEL_COLUMNS = 3
 _ROWS_SAMPLED = 50
 
-_COMMENT = re.compile(r"#|//")
-_LABEL = re.compile(r"^.*[:=]|^\s*\d+\)")
-_ROW_END = re.compile(r"[/\])}]")
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]{3,5}[!?])|//|```")  # but a spreadsheet's #REF! is a bad tile
+_LABEL = re.compile(r"^(?:(?:[^\d:=]*+\d++){0,2}+[^\d:=]*+[:=])++|^\d+\)")  # "run 2:", "board =" or "2)"
+_ROW_END = re.compile(r"(?<![a-wyz])/|[\])}]", re.IGNORECASE)  # not within a word, as in n/a
 _DIVIDER = re.compile(r"[;|│]")  # between rows in "1 2; 3 0", but between tiles in "1;2;3;0"
 _WORD = re.compile(r"[^\s,\[({\"'\ufeff]+")
 _NUMBER = re.compile(r"[+-]?\d{1,9}(\.\d*)?(e\+?\d\d?)?", re.IGNORECASE)

@@ -36,7 +36,7 @@ def test_it_scores_ten_in_each_of_a_thousand_episodes(env_id):
         (PRESS, {"window": 129}),
         (ARCADE, {"window": 129}),
         (PRESS, {"moves": ["360P", "66", "P", "6236P", "236P", "22K", "41236K"]}),
-        (ARCADE, {"moves": ["360P", "66", "PK", "236P", "236PK", "[2]8K", "22K", "[4]646P", "5K"]}),
+        (ARCADE, {"moves": ["360P", "66", "236P", "236PK", "PK", "[2]8K", "22K", "[4]646P", "5K"]}),
         (ARCADE, {"moves": ["236P", "236K", "236PK"], "window": 1}),
     ],
 )

@@ -51,6 +51,8 @@ def test_separators_and_blanks(between_tiles, between_rows):
         "8,6,7|2,5,4|3,0,1",
         '"8","6","7","2","5","4","3","0","1"',
         "867254301",
+        "```text\n8 6 7 2 5 4 3 0 1\n```",
+        json.dumps({"id": 7, "board": EIGHT}),
         "867/254/3_1",
         "board = 8 6 7 2 5 4 3 0 1  # the hardest",
         "\ufeffThe 2 hardest 8-puzzles\r\n# a comment\r\n\r\n8 6 7\r\n2 5 4\r\n3 0 1\r\n",
@@ -149,6 +151,8 @@ def test_a_refusal_gives_its_reason(board, reason):
         ("A title\n# and a comment", []),
         # A bad board is reported as one, and no part of it passes for a smaller board.
         (f"1 {written(FIFTEEN)}", [BAD]),
+        (f"#REF!{written(FIFTEEN)[1:]}\n{written(OTHER)}", [BAD, OTHER]),
+        (f"{written(FIFTEEN)} length=1\n{written(OTHER)}\n{written(OTHER)}", [BAD, OTHER, OTHER]),
         (f"{written(FIFTEEN)}\nnot a board\n{written(OTHER)}", [FIFTEEN, BAD, OTHER]),
         (f"{written(FIFTEEN)}\n1 2 3\n{written(OTHER)}", [FIFTEEN, BAD, OTHER]),
         (f"{written(EIGHT)}\n{written(EIGHT)[2:]}\n{written(EIGHT)}", [EIGHT, BAD, EIGHT]),

@@ -66,7 +66,8 @@ class CommandAids(Aids[Command, Fights]):
         ].copy()
         memory[:, : self._timers] = memory[:, : self._timers] > 0
         earned = (self._worth[scene[:, ATTACK]] * memory).max(axis=1) * (scene[:, COUNTERED] == 0)
-        # Progress that is lost is paid back, so that the bonus cannot be farmed. Only a counter keeps it.
-        reward += earned - self._earned * ~scored
+        # Only an attack's furthest progress pays, so starting the motion over earns nothing.
+        self._earned[landed] = earned[landed]
+        reward += np.maximum(earned - self._earned, 0)
         reward -= self.settings.miss_penalty * ((state.move != NO_MOVE) & ~scored)
-        self._earned, self._landed = earned, scene[:, LANDED].copy()
+        self._earned, self._landed = np.maximum(earned, self._earned), scene[:, LANDED].copy()
