@@ -52,7 +52,7 @@ def routes(boards: list[Array]) -> dict[str, Any]:
 def expert_drags(episodes: int) -> dict[str, Any]:
     env: Any = gym.make("Match3-v0").unwrapped
     agent, tiles = make_agent("expert", env), []
-    agent.act(*env.reset(seed=0))
+    env.step(agent.act(*env.reset(seed=0)))  # loads the kernels
     started = time.process_time()
     for episode in range(episodes):
         (observation, info), ended = env.reset(seed=SEED + episode), False

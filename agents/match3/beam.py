@@ -104,23 +104,32 @@ def _expand(
 
 
 @kernel
-def _select(
-    width: Width, nodes: Array, promises: Array, bar: int, ties: int, seen: Array, kept: Array
-) -> int:
-    """Lists the nodes over the bar and some that tie with it, less those that `seen` remembers."""
+def _select(promises: Array, bar: int, ties: int, listed: Array) -> int:
+    """Lists the nodes over the bar, and some that tie with it."""
     passed = 0
     for node, promise in enumerate(promises):
-        kept[np.uint64(passed)] = node
+        listed[np.uint64(passed)] = node
         passed += (promise > bar) | (promise == bar) & (ties > 0)
         ties -= promise == bar
+    return passed
+
+
+@kernel
+def _drop_seen(width: Width, nodes: Array, listed: Array, keys: Array, seen: Array) -> int:
+    """Closes up the list over the nodes that `seen` remembers, and returns how many are left.
+
+    The keys are all worked out first, so that the processor can wait for many look-ups at once.
+    """
+    keys[: len(listed)] = NONE
+    for word in range(len(width)):
+        for plane in range(HELD_PLANE + 1):
+            for place, node in enumerate(listed):
+                keys[place] = mix(keys[place] ^ nodes[plane, np.uint64(node * len(width) + word)])
     fresh = 0
-    for node in kept[:passed]:
-        key = NONE
-        for word in range(len(width)):
-            for plane in range(HELD_PLANE + 1):
-                key = mix(key ^ nodes[plane, np.uint64(node * len(width) + word)])
+    for place, node in enumerate(listed):
+        key = keys[place]
         slot = key & np.uint64(len(seen) - 1)
-        kept[np.uint64(fresh)] = node
+        listed[np.uint64(fresh)] = node
         fresh += seen[slot] != key
         seen[slot] = key
     return fresh
@@ -147,9 +156,10 @@ def _levels(problem: Problem, beam: int) -> Iterator[Level]:
     weights = FOR_COMBOS if problem.by_combos else FOR_TILES
 
     room = max(beam * neighbours.shape[1], len(cells)) + MAX_LANES
-    nodes, children = np.zeros((2, HELD_PLANE + 1, room * len(layout.width)), np.uint64)
+    nodes, children = np.zeros((2, HELD_PLANE + 1, room * len(layout.width)), layout.top.dtype)
     links, verdicts = np.zeros((2, 2, room), np.int32)
-    listed, seen = np.zeros(room, np.int32), np.zeros(1 << (2 * beam).bit_length(), np.uint64)
+    listed, keys = np.zeros(room, np.int32), np.zeros(beam, np.uint64)
+    seen = np.zeros(1 << (2 * beam).bit_length(), np.uint64)
 
     bits = _plant(problem, cells, nodes)
     size = len(bits)
@@ -162,7 +172,8 @@ def _levels(problem: Problem, beam: int) -> Iterator[Level]:
         dropped = max(size - beam, 0)
         bar = np.partition(promises, dropped)[dropped]
         ties = beam - int(np.count_nonzero(promises > bar))
-        kept = listed[: _select(layout.width, nodes, promises, bar, ties, seen, listed)]
+        passed = listed[: _select(promises, bar, ties, listed)]
+        kept = passed[: _drop_seen(layout.width, nodes, passed, keys, seen)]
         parents = links[0].take(kept)
         came_from, bits = bits.take(parents), links[1].take(kept).astype(np.uint8)
         yield Level(parents, bits, gains.take(kept).astype(np.int16))

@@ -1,8 +1,9 @@
-"""A number type for kernels: several bitboards side by side, of as many 64-bit words as a board needs.
+"""A number type for kernels: several bitboards side by side, of as many words as a board needs.
 
 Operators act on each board alone, and a plain integer stands for the same value in each. So the search is
 written once: LLVM turns it into vector instructions for boards of up to 64 cells, and into long arithmetic
-for larger ones. Counts and scores are held in the same type.
+for larger ones. Counts and scores are held in the same type. A word is a uint64, or a uint32 if the whole
+board fits in one, since an instruction then takes twice as many boards.
 """
 
 import operator
@@ -30,23 +31,22 @@ def lanes_for(words: int) -> int:
 
 
 class _BitboardsType(types.Type):  # type: ignore[misc]
-    def __init__(self, words: int) -> None:
-        self.words = words
-        super().__init__(f"Bitboards({words})")
+    def __init__(self, bits: int, lanes: int) -> None:
+        self.bits, self.lanes = bits, lanes
+        super().__init__(f"Bitboards({bits}, {lanes})")
 
 
 @register_model(_BitboardsType)
 class _Model(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: _BitboardsType) -> None:
-        super().__init__(
-            manager, kind, ir.VectorType(ir.IntType(kind.words * WORD_BITS), lanes_for(kind.words))
-        )
+        super().__init__(manager, kind, ir.VectorType(ir.IntType(kind.bits), kind.lanes))
 
 
 def _in_every_lane(builder: Any, number: Any, vector: Any) -> Any:
-    value = ir.Constant(vector, None)
+    resize = builder.sext if number.type.width < vector.element.width else builder.trunc
+    value, number = ir.Constant(vector, None), resize(number, vector.element)
     for lane in range(vector.count):
-        value = builder.insert_element(value, builder.sext(number, vector.element), cgutils.int32_t(lane))
+        value = builder.insert_element(value, number, cgutils.int32_t(lane))
     return value
 
 
@@ -103,9 +103,10 @@ def _load(_: Any, words: Any, start: Any, width: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = context.get_value_type(signature.return_type)
         address = builder.bitcast(_address(context, builder, signature, arguments), vector.as_pointer())
-        return builder.load(address, align=8)
+        return builder.load(address, align=words.dtype.bitwidth // 8)
 
-    return _BitboardsType(len(width))(words, types.intp, width), generate
+    boards = _BitboardsType(len(width) * words.dtype.bitwidth, lanes_for(len(width)))
+    return boards(words, types.intp, width), generate
 
 
 def _store(_: Any, numbers: Any, start: Any, values: Any) -> Any:
@@ -136,7 +137,7 @@ def _any_set(_: Any, boards: Any) -> Any:
     return types.boolean(boards), generate
 
 
-# The boards that start at an index of a flat uint64 array.
+# The boards that start at an index of a flat array of words.
 load: Callable[[Array, int, Width], Bitboards] = intrinsic(_load)
 # Writes one number a board into a flat int32 array, from an index on.
 store: Callable[[Array, int, Bitboards], None] = intrinsic(_store)

@@ -95,9 +95,10 @@ FOR_TILES = Weights(
 
 def as_words(cells: Array) -> Array:
     """Flags for each cell, as a (rows, columns) array, turned into a bitboard's words."""
-    bits = np.zeros(-(-cells.size // WORD_BITS) * WORD_BITS, np.bool_)
+    word_bits = WORD_BITS // 2 if cells.size <= WORD_BITS // 2 else WORD_BITS
+    bits = np.zeros(-(-cells.size // word_bits) * word_bits, np.bool_)
     bits[: cells.size] = cells[::-1].T.ravel()
-    return np.packbits(bits, bitorder="little").view("<u8")
+    return np.packbits(bits, bitorder="little").view(f"<u{word_bits // 8}")
 
 
 def make_layout(rows: int, columns: int) -> Layout:
