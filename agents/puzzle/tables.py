@@ -39,7 +39,7 @@ PARTITIONS: dict[str, dict[tuple[int, int], tuple[str, ...]]] = {
         (3, 3): ("aaa aaa aa",),
         (4, 3): ("aaa aaa bbb bb", "abb abb abb aa"),
         (5, 3): ("aaa aaa abb bbb bb", "aaa aab aab bbb bb"),
-        (4, 4): ("abbb aacc aacc acc",),
+        (4, 4): ("aaac aaaa bbbb bbb",),  # a fifth of the nodes of the best 6-6-3
     },
     "large": {
         (8, 2): ("aa aa aa aa bb bb bb b", "aa aa aa ab bb bb bb b"),
@@ -113,7 +113,8 @@ def _build(indexing: Indexing, groups: list[tuple[int, ...]], edges: list[int], 
 
     bits = np.zeros(edges[-1], np.int64)
     positions = sum(int(indexing.layout_counts[len(tiles)]) * factorial(len(tiles)) for tiles in groups)
-    with tqdm(desc=title, total=positions, unit=" positions", unit_scale=True, mininterval=0.25) as bar:
+    # No time to go is shown: the first levels are tiny, and would predict years.
+    with tqdm(desc=title, total=positions, bar_format="{l_bar}{bar}| {elapsed}", mininterval=0.25) as bar:
         for group, tiles in enumerate(groups):
             build_table(indexing, tiles, bits[edges[group] : edges[group + 1]], bar.update)
         bar.update(positions - bar.n)  # the rest cannot be reached
