@@ -44,14 +44,14 @@ SettingsT = TypeVar("SettingsT", bound=RolloutSettings)
 
 
 class OnPolicyLearner(Sb3Learner[SettingsT]):
-    def rollout_arguments(self) -> dict[str, Any]:
+    def rollout_arguments(self, shows_masks: bool = False) -> dict[str, Any]:
         settings = self.settings
         samples = settings.worlds * settings.rollout_steps
         self.require_room(2 * samples, "worlds or rollout_steps")
         if samples % min(settings.batch_size, samples) == 1:
             raise ValueError("batch_size leaves a last batch of one sample, which has no spread; change it")
         self.round_steps = settings.rollout_steps
-        return self.arguments() | {
+        return self.arguments(shows_masks) | {
             "batch_size": min(settings.batch_size, samples),
             "n_steps": settings.rollout_steps,
             "n_epochs": settings.epochs,

@@ -13,15 +13,16 @@ from pocket_arcade.train.plan import Request, learner_class, make_plan
 
 SMALL_PUZZLE = ("Puzzle8-v0", "--set", "rows=2")
 BRIEF = {"validations": 1, "validation_episodes": 20, "evaluation_episodes": 100, "layers": [64]}
+BRIEF["aids.first_scramble"] = 0  # these runs end before a curriculum would
 
 
 @pytest.mark.parametrize(
     ("algo", "steps", "settings"),
     [
         ("ppo", 12_000, {"worlds": 64, "batch_size": 128, "learning_rate": 0.005}),
-        ("dqn", 10_000, {"warm_up_steps": 500, "target_interval": 500, "batch_size": 64}),
-        ("recurrent-ppo", 12_000, {"rollout_steps": 8, "lstm_units": 32, "learning_rate": 0.01}),
-        ("imitation", 2000, {"learning_rate": 0.01, "batch_size": 64}),
+        ("dqn", 15_000, {"worlds": 64, "warm_up_steps": 500, "target_interval": 500, "batch_size": 64}),
+        ("recurrent-ppo", 15_000, {"worlds": 64, "batch_size": 128, "lstm_units": 32, "learning_rate": 0.01}),
+        ("imitation", 2000, {"worlds": 32, "learning_rate": 0.01, "batch_size": 64}),
         ("value", 10_000, {"worlds": 256}),
     ],
 )
@@ -65,6 +66,14 @@ def one_round(env_id, algo, options, **settings):
 def test_ppo_and_dqn_learn_on_every_id(env_id):
     one_round(env_id, "ppo", {"max_steps": 5}, rollout_steps=8)
     one_round(env_id, "dqn", {"max_steps": 5}, warm_up_steps=32, buffer_size=256)
+
+
+def test_recurrent_ppo_explores_only_legal_actions():
+    buffer = one_round("Match3Swap-v0", "recurrent-ppo", {}, rollout_steps=8).model.rollout_buffer
+    choices = gym.make("Match3Swap-v0").action_space.n
+    masks = buffer.observations.reshape(64, -1)[:, -choices:]
+    assert masks.mean() < 0.5
+    assert masks[range(64), buffer.actions.ravel().astype(int)].all()
 
 
 @pytest.mark.parametrize(

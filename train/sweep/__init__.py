@@ -1,0 +1,1 @@
+"""Many runs on Ray Tune. `pocket-arcade sweep` is the way in."""
