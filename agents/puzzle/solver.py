@@ -33,7 +33,7 @@ def solve(board: Any, *, goal: str = BLANK_LAST, tables: str = "small", tap: boo
     _get_ready(*tiles.shape, tap, tables)
     started = time.perf_counter()
     path, nodes = plan(tiles, tap, tables)
-    seconds = time.perf_counter() - started
+    seconds = round(time.perf_counter() - started, 6)
     moves = "".join(MOVE_LETTERS[action] for action in blank_moves(tiles, path))
     return toward(goal, Solution(moves, len(path), tiles.size <= MAX_CELLS and not tap, nodes, seconds))
 

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     "--tables",
     type=click.Choice(["small", "large"], case_sensitive=False),
     default="small",
-    help="Large ones search ten times as fast, and take 200 MB of disk.",
+    help="Large ones are faster on hard boards, and take 200 MB of disk for the 15-puzzle.",
 )
 @click.option("--tap", is_flag=True, help="Count a slide of several tiles in a line as one move.")
 @click.option("--agent", default="expert", help="expert, value, or the folder of a value run.")

@@ -11,7 +11,8 @@ import numpy as np
 
 from pocket_arcade.envs.core.options import choice
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.puzzle.board_text import Row, read_tile, rows_of_board, split_boards
+from pocket_arcade.envs.puzzle.board_lines import Row, read_tile
+from pocket_arcade.envs.puzzle.board_text import rows_of_board, split_boards
 from pocket_arcade.envs.puzzle.rules import MAX_SIDE, MIN_SIDE, is_solvable
 
 BLANK_LAST, BLANK_FIRST = GOALS = ("blank-last", "blank-first")
@@ -73,6 +74,8 @@ def _tile_of(value: Any) -> int | str:
 
 def _checked(rows: list[Row], shape: tuple[int, int] | None, goal: str, needs_blank: bool = False) -> Array:
     tiles = _numbers([tile for row in rows for tile in row])
+    if _leaves_a_gap_for_the_blank(rows, tiles):
+        raise ValueError("the board has no blank: write it as 0, _ or x, not as an empty cell")
     shape = _shape(rows, shape)
     if needs_blank and sorted(tiles) == list(range(1, len(tiles) + 1)):
         raise ValueError("the board has no blank, and seems to lack a row")
@@ -101,6 +104,12 @@ def _numbers(words: Row) -> list[int]:
     if not numbers:
         raise ValueError("the board is empty")
     return numbers
+
+
+def _leaves_a_gap_for_the_blank(rows: list[Row], tiles: list[int]) -> bool:
+    cells = len(tiles) + 1
+    is_one_short = cells == (len(rows) * max(map(len, rows)) if len(rows) > 1 else isqrt(cells) ** 2)
+    return is_one_short and sorted(tiles) == list(range(1, cells))
 
 
 def _shape(rows: list[Row], wanted: tuple[int, int] | None) -> tuple[int, int]:

@@ -53,7 +53,18 @@ def test_separators_and_blanks(between_tiles, between_rows):
         "867254301",
         "```text\n8 6 7 2 5 4 3 0 1\n```",
         json.dumps({"id": 7, "board": EIGHT}),
+        json.dumps({"name": "level 2", "board": EIGHT, "id": 7, "hard": True}),
+        json.dumps({"board": written(EIGHT), "length": 31}),
+        json.dumps(EIGHT, indent=2),
+        json.dumps({"id": 7, "board": np.ravel(EIGHT).tolist(), "length": 31}, indent=2),
+        repr(np.array(EIGHT, np.int16)),
+        repr(list(np.ravel(EIGHT))),
+        "tensor([8, 6, 7, 2, 5, 4, 3, 0, 1], dtype=torch.int16)",
         "867/254/3_1",
+        "867 254 301",
+        "867\r\n254\r\n3x1",
+        "Puzzle #1: 8 6 7 2 5 4 3 0 1 #2 is harder",
+        "3 3\n8 6 7\n2 5 4\n3 0 1",
         "board = 8 6 7 2 5 4 3 0 1  # the hardest",
         "\ufeffThe 2 hardest 8-puzzles\r\n# a comment\r\n\r\n8 6 7\r\n2 5 4\r\n3 0 1\r\n",
         "3\n 8  6  7\n 2  5  4\n 3  0  1",
@@ -115,6 +126,8 @@ def test_the_other_goal():
         ([True, 2, 3, 0], "'True' is not a tile"),
         ([1, 2, 3, 2**16], "65536 is out of range"),
         ([1, 2, float("nan"), 0], "'nan' is not a tile"),
+        ("8,6,7\n2,5,4\n3,,1", "no blank: write it as 0"),
+        ("8 6 7 2 5 4 3 1", "no blank: write it as 0"),
         ("1 2 3 4 5 0", "6 tiles .* split the rows with /"),
         ("1 2 3 / 4 5 / 6 7 8 0", "row 2 has 2 tiles, but its row 1 has 3"),
         ([[1], [0]], "2x1, but a board has 2 to 10 rows"),
@@ -148,9 +161,15 @@ def test_a_refusal_gives_its_reason(board, reason):
         (f"1 {written(EIGHT)}\n2 {written(EIGHT)}", [EIGHT, EIGHT]),
         (f"easy,{written(FIFTEEN, ',', ',')}", [FIFTEEN]),
         (f"1) {written(EIGHT)}\nsecond: {written(EIGHT)}", [EIGHT, EIGHT]),
+        (json.dumps([FIFTEEN, OTHER], indent=4), [FIFTEEN, OTHER]),
+        (json.dumps([{"board": OBLONG, "id": 1}, {"id": 2, "board": EIGHT}], indent=1), [OBLONG, EIGHT]),
+        (f"[{grid(OBLONG)}]", [OBLONG]),
+        (f"4 x 4\n{grid(FIFTEEN)}", [FIFTEEN]),
         ("A title\n# and a comment", []),
         # A bad board is reported as one, and no part of it passes for a smaller board.
         (f"1 {written(FIFTEEN)}", [BAD]),
+        ("86725430\n867254301", [BAD, EIGHT]),
+        (f"{written(OTHER, '-', '-')}\n{written(OTHER)}", [BAD, OTHER]),
         (f"#REF!{written(FIFTEEN)[1:]}\n{written(OTHER)}", [BAD, OTHER]),
         (f"{written(FIFTEEN)} length=1\n{written(OTHER)}\n{written(OTHER)}", [BAD, OTHER, OTHER]),
         (f"{written(FIFTEEN)}\nnot a board\n{written(OTHER)}", [FIFTEEN, BAD, OTHER]),
@@ -173,6 +192,15 @@ def test_files_of_many_boards(text, boards):
 def test_boards_come_with_their_first_line():
     text = f"Title\n\n{grid(EIGHT)}\n# next\n{written(FIFTEEN)}\n1 2 3"
     assert [line for line, _ in read_boards(text)] == [3, 7, 8]
+    assert [line for line, _ in read_boards(json.dumps([EIGHT, EIGHT], indent=1))] == [3, 20]
+
+
+@pytest.mark.parametrize("side", range(2, 11))
+def test_a_printed_observation_can_be_pasted(side):
+    observation = np.roll(np.arange(side * side, dtype=np.int16), -1)
+    board = observation.reshape(side, side)
+    for text in (str(observation), repr(observation), str(board), repr(board)):
+        assert [read_board(text).tolist()] == found(text) == [board.tolist()]
 
 
 @st.composite
