@@ -23,6 +23,7 @@ settings.load_profile("seeded")
 def cli(capsys, monkeypatch, tmp_path):
     """Runs `pocket-arcade` in this process, in an empty folder. Returns `status`, `out` and `err`."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)  # `main` sets its own
 
     def run(*arguments, stdin=""):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))

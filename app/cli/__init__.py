@@ -34,16 +34,28 @@ def _build() -> click.Group:
     return root
 
 
+def _leave_interrupted() -> NoReturn:
+    print("Interrupted.", file=sys.stderr, flush=True)
+    sys.stdout.flush()
+    os._exit(INTERRUPTED)  # a compiled search on another thread cannot be waited for
+
+
+def _notice_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
+    """While Numba compiles, Ctrl-C often lands in a callback from LLVM, which cannot pass it on."""
+    if issubclass(lost.exc_type, KeyboardInterrupt):
+        _leave_interrupted()
+    sys.__unraisablehook__(lost)
+
+
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    sys.unraisablehook = _notice_lost_interrupt
     try:
         sys.exit(_build().main(arguments, "pocket-arcade", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
         sys.exit(0)
     except (click.Abort, KeyboardInterrupt):
-        print("Interrupted.", file=sys.stderr, flush=True)
-        sys.stdout.flush()
-        os._exit(INTERRUPTED)  # a compiled search on another thread cannot be waited for
+        _leave_interrupted()
     except click.ClickException as error:
         complain(error.format_message())
     except OSError as error:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -29,10 +31,13 @@ def print_json(record: dict[str, Any]) -> None:
 
 def read_value(text: str) -> Any:
     """A number, list, true, false or none where the text spells one; otherwise the text."""
-    try:
-        return _WORDS[text.lower()] if text.lower() in _WORDS else json.loads(text)
-    except (ValueError, RecursionError):
-        return text
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    if not re.match(r"0\d", text):  # the 000 of a list's 1,000 is no number
+        for read in (int, float, json.loads):
+            with suppress(ValueError, RecursionError):
+                return read(text)
+    return text
 
 
 def read_settings(
@@ -43,7 +48,7 @@ def read_settings(
         name, equals, value = pair.partition("=")
         if not equals:
             raise click.BadParameter(f"{pair!r} is not name=value")
-        settings[name.strip().replace("-", "_")] = read_value(value.strip())
+        settings[name.strip().lower().replace("-", "_")] = read_value(value.strip())
     return settings
 
 
