@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pygame
+from tqdm import tqdm
 
 from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.state import copy_state
@@ -41,7 +42,8 @@ def present(frames: Iterable[pygame.Surface], fps: int, title: str, out: Path | 
         names = (Path(f"{title}{f'-{number}' if number > 1 else ''}.gif") for number in count(1))
         out = next(name for name in names if not name.exists())
         print("There is no display, so the animation goes to a GIF.", file=sys.stderr)
-    write_video(out, frames, fps)
+    with tqdm(frames, out.name, unit=" frames", leave=False, disable=None, delay=1) as counted:
+        write_video(out, counted, fps)
     print(f"Wrote {out.resolve()}", file=sys.stderr)
 
 

@@ -43,7 +43,11 @@ def _write_gif(path: Path, source: list[str], data: Iterable[bytes], fps: int) -
         lossless, palette = Path(folder, "frames.mkv"), Path(folder, "palette.png")
         kept_fps = fps if fps <= MAX_GIF_FPS else fps // 2
         encoding = ["-vf", f"fps={kept_fps}", "-c:v", "libx264rgb", "-qp", "0", "-preset", "ultrafast"]
-        _ffmpeg([*source, *encoding], lossless, data)
+        try:
+            _ffmpeg([*source, *encoding], lossless, data)
+        except OSError as error:
+            place = f"in {tempfile.gettempdir()}, where a GIF's frames wait"
+            raise OSError(error.errno, f"{error.strerror} {place}") from error
         _ffmpeg(["-i", str(lossless), "-vf", "palettegen=stats_mode=diff", "-update", "1"], palette)
         painting = "paletteuse=dither=none:diff_mode=rectangle"
         _ffmpeg(["-i", str(lossless), "-i", str(palette), "-lavfi", painting], path)

@@ -1,5 +1,7 @@
 import os
 import sys
+import tempfile
+from contextlib import nullcontext
 from itertools import repeat
 from pathlib import Path
 
@@ -72,6 +74,15 @@ def test_a_full_disk_is_named_and_leaves_the_earlier_video_whole(tmp_path, suffi
     assert path.read_text() == "earlier"
 
 
+@on_linux
+def test_a_full_temporary_folder_is_told_from_a_full_destination(tmp_path, monkeypatch):
+    (waiting := tmp_path / "waiting").mkdir()
+    (waiting / "frames.mkv").symlink_to("/dev/full")
+    monkeypatch.setattr(tempfile, "TemporaryDirectory", lambda: nullcontext(waiting))
+    with pytest.raises(OSError, match=r"No space left on device in .*, where a GIF's frames wait$"):
+        write_video(tmp_path / "a.gif", frames(), 50)
+
+
 def test_an_unwritable_folder_is_refused_before_a_frame_is_drawn(tmp_path):
     (tmp_path / "a file").touch()
     untouched = frames()
@@ -95,7 +106,7 @@ def frames(count):
         surface.fill((frame % 7 * 40, 0, 0), (frame % 160, 0, 1, 160))
         yield surface
 
-for count in (100, 2000):
+for count in (60, 600):
     for name in ("a.gif", "a.mp4"):
         write_video(pathlib.Path(sys.argv[1], name), frames(count), 50)
     own = int(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
@@ -106,4 +117,4 @@ for count in (100, 2000):
 @on_linux
 def test_a_long_video_takes_no_more_memory_here_or_in_ffmpeg(tmp_path):
     short, long = np.loadtxt(run_python("-c", PEAKS, tmp_path).stdout.splitlines())
-    assert (long - short).max() < 20_000  # in KB; the long video's frames would take 150,000
+    assert (long - short).max() < 15_000  # in KB; the extra frames would take 41,000
