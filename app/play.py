@@ -8,7 +8,7 @@ import pygame
 
 from pocket_arcade.agents.base import expert_for
 from pocket_arcade.animation import wants_to_quit
-from pocket_arcade.envs.core.controls import Controls
+from pocket_arcade.envs.core.controls import Controls, has_ended
 from pocket_arcade.envs.core.drawing import MARGIN, MUTED, PANEL, label, new_surface
 from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.state import copy_state
@@ -38,7 +38,7 @@ class Session:
     def _expert_line(self) -> Iterator[Any]:
         trial = copy.deepcopy(self.env)
         trial.set_state(trial.get_state(), seed=0)  # a hint must not know the real future
-        while not _has_ended(trial):
+        while not has_ended(trial):
             action = self._expert.actions(trial.batch.state)[0]
             yield action
             trial.step(action)
@@ -46,26 +46,23 @@ class Session:
     def handle(self, event: pygame.Event) -> None:
         key = event.key if event.type == pygame.KEYDOWN else None
         if key == pygame.K_n:
+            speed = self.controls.speed
             self._start(None)
+            self.controls.speed = speed
         elif key != pygame.K_h:
             self.controls.handle(event)
-        elif not _has_ended(self.env):
+        elif not self.controls.has_ended:
             self.controls.hint()
 
     def frame(self) -> pygame.Surface:
         while (frame := next(self._animation, None)) is None:
-            action = None if _has_ended(self.env) else self.controls.next_action()
+            action = None if self.controls.has_ended else self.controls.next_action()
             if action is None:
                 return self.controls.idle_frame()
             before = copy_state(self.env.batch.state)
             self.env.step(action)
             self._animation = self.controls.step_frames(before, action, copy_state(self.env.batch.state))
         return frame
-
-
-def _has_ended(env: ArcadeEnv[Any]) -> bool:
-    episodes = env.batch.state.episodes
-    return bool(episodes.terminated[0] or episodes.truncated[0])
 
 
 def _canvas_with_legend(size: tuple[int, int], entries: tuple[str, ...]) -> pygame.Surface:

@@ -13,6 +13,11 @@ from pocket_arcade.envs.core.game import GameT
 ExpertLine: TypeAlias = Callable[[], Iterator[Any]]
 
 
+def has_ended(env: ArcadeEnv[Any]) -> bool:
+    episodes = env.batch.state.episodes
+    return bool(episodes.terminated[0] or episodes.truncated[0])
+
+
 class Controls(ABC, Generic[GameT]):
     """Turns a person's input into actions. Each episode gets new controls.
 
@@ -21,13 +26,17 @@ class Controls(ABC, Generic[GameT]):
     """
 
     legend: tuple[str, ...]  # shown under the game, as in "Arrows: slide"
-    speed = 1.0  # of the frame clock; below 1 is slow motion
+    speed = 1.0  # of the frame clock; below 1 is slow motion. A new game keeps it.
 
     def __init__(self, env: ArcadeEnv[GameT], expert_line: ExpertLine) -> None:
         self.env = env
         self.game = env.game
         self.view: Any = env.renderer.view
         self.expert_line = expert_line
+
+    @property
+    def has_ended(self) -> bool:
+        return has_ended(self.env)
 
     @abstractmethod
     def handle(self, event: pygame.Event) -> None: ...

@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pygame
 import pytest
-from trials import assert_same, every_id, rollout, started
+from trials import assert_same, every_game, every_id, rollout, started
 
 from pocket_arcade.agents import make_agent
 from pocket_arcade.envs.core.drawing import pixels
@@ -62,6 +62,14 @@ def test_closing_one_environment_leaves_the_others_working(env_id):
     assert_same(rollout(shown, 1), rollout(offscreen, 1))
     assert_same(pixels(shown.renderer._window._native.get_surface()), offscreen.render())
     shown.close()
+
+
+@every_game
+def test_a_new_game_keeps_the_players_speed(env_id):
+    session = Session(started(env_id), seed=0)
+    session.controls.speed = 0.5
+    session.handle(pygame.Event(pygame.KEYDOWN, key=pygame.K_n))
+    assert session.controls.speed == 0.5
 
 
 @every_id
