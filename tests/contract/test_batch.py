@@ -103,6 +103,13 @@ def test_gymnasiums_vector_wrappers_work(env_id, wrap):
     assert_same(*map(play, native_and_reference(env_id, max_steps=4)))
 
 
+def test_wrappers_of_single_worlds_need_the_sync_mode():
+    singly = [gym.wrappers.FlattenObservation]
+    with pytest.raises(gym.error.Error, match="wrappers"):
+        gym.make_vec("Puzzle8-v0", 2, wrappers=singly)
+    assert gym.make_vec("Puzzle8-v0", 2, "sync", wrappers=singly).reset()[0].shape == (2, 81)
+
+
 @every_game
 def test_the_reset_mask_stays_in_the_callers_dict(env_id):
     envs, options = gym.make_vec(env_id, WORLDS), {"reset_mask": SOME}
