@@ -25,7 +25,8 @@ BOX = pygame.Rect(MARGIN, HEADER_HEIGHT + 4, WIDTH, HEIGHT)
 SIZE = (BOX.right + MARGIN, BOX.bottom + MARGIN)
 WALL = 3
 PHASES = 3  # sprites to a pixel along each axis, so that slow balls glide and do not hop
-MIN_SPRITE_RADIUS = 1.0  # smaller balls are drawn as single pixels
+MIN_SPRITE_RADIUS = 1.0  # smaller balls only shade the pixel that they are in
+SHADES = 32
 
 
 @cache
@@ -54,12 +55,22 @@ def _ball_sprites(radius: float, half: int, color: Color) -> list[pygame.Surface
     return [_ball_sprite(radius, half, x, y, color) for x in range(PHASES) for y in range(PHASES)]
 
 
+def _shade_pixels(surface: pygame.Surface, centres: Array, radius: float, color: Color) -> None:
+    """Brightness is the root of the share covered, so a lone ball shows and a million are not a flat fill."""
+    columns, rows = centres.astype(np.intp).T
+    crowds = np.bincount(rows * SIZE[0] + columns)
+    lit = np.flatnonzero(crowds)
+    brightness = np.sqrt(np.minimum(crowds[lit] * np.pi * radius**2, 1))
+    shades = np.array([surface.map_rgb(blend(FLOOR, color, shade / SHADES)) for shade in range(SHADES + 1)])
+    rows, columns = np.divmod(lit, SIZE[0])
+    pygame.surfarray.pixels2d(surface)[columns, rows] = shades[np.ceil(brightness * SHADES).astype(np.intp)]
+
+
 def draw_balls(surface: pygame.Surface, positions: Array, scale: float = 1.0, color: Color = ORANGE) -> None:
     """`scale` shrinks a larger box into ours."""
     radius, centres = RADIUS * scale, positions * scale + BOX.topleft
     if radius < MIN_SPRITE_RADIUS:
-        columns, rows = centres.astype(np.intp).T
-        pygame.surfarray.pixels2d(surface)[columns, rows] = surface.map_rgb(color)
+        _shade_pixels(surface, centres, radius, color)
         return
     half = int(np.ceil(radius))
     sprites = _ball_sprites(radius, half, color)

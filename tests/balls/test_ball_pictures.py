@@ -78,13 +78,21 @@ def test_a_step_is_animated_frame_by_frame():
     assert env.get_state() == after
 
 
-@pytest.mark.parametrize("scale", [1, 0.3, 0.01])
+@pytest.mark.parametrize("scale", [1, 0.3, 0.15])
 def test_balls_in_the_corners_are_drawn_at_any_scale(scale):
     surface = empty_box().copy()
     draw_balls(surface, np.array([(5, 5), np.divide(BOX.size, scale) - 5]), scale)
     box = pixels(surface.subsurface(BOX))
     assert min(box[:10, :10, 0].max(), box[-10:, -10:, 0].max()) > 0.95 * ORANGE[0]
     assert tuple(box[50, 50]) == FLOOR
+
+
+def test_balls_smaller_than_a_pixel_brighten_it_by_their_number():
+    surface, crowds = empty_box().copy(), [0, 1, 4, 16, 64]
+    draw_balls(surface, np.repeat([(50 * column + 25, 25) for column in range(5)], crowds, axis=0), 0.02)
+    reds = pixels(surface.subsurface(BOX))[0, :5, 0].tolist()
+    assert FLOOR[0] == reds[0] < reds[1] - 30 < reds[2] - 60 < reds[3] - 90
+    assert reds[4] == ORANGE[0]
 
 
 def test_text_shows_the_ship_and_the_balls():
@@ -118,8 +126,16 @@ def test_the_balls_command_writes_a_video(cli, tmp_path):
     assert len(pygame.image.load_animation(tmp_path / "scene.gif")) == 6
 
 
-@pytest.mark.parametrize("count", [0, 1_000_001])
-def test_the_balls_command_refuses_a_bad_count(cli, count):
-    result = cli("balls", "--count", count)
+@pytest.mark.parametrize(
+    ("option", "value", "wanted"),
+    [
+        ("count", 0, "a whole number from 1 to 1,000,000"),
+        ("count", 1_000_001, "a whole number from 1 to 1,000,000"),
+        ("seconds", "nan", "a number from 0.1"),
+        ("seconds", 0, "a number from 0.1"),
+    ],
+)
+def test_the_balls_command_names_a_bad_option(cli, option, value, wanted):
+    result = cli("balls", f"--{option}", value)
     assert result.status == 2
-    assert "count must be a whole number from 1 to 1,000,000" in result.err
+    assert f"{option} must be {wanted}" in result.err
