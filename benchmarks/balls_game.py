@@ -1,4 +1,4 @@
-"""The dodge game: steps a second beside CartPole, the gain from threads, and how the expert fares."""
+"""The dodge game: steps a second with a full box, beside CartPole, and how the expert fares."""
 
 import json
 import time
@@ -7,7 +7,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from measure import Workload, batch_steps, rates, single_steps
+from measure import Workload, rates, single_steps
 
 from pocket_arcade.agents import make_agent
 
@@ -39,7 +39,7 @@ def full_box_steps(repeats: int = 10) -> Workload:
     return replay
 
 
-def play(agent: str, episodes: int = EPISODES, **options: Any) -> dict[str, float]:
+def play(agent: str, episodes: int, **options: Any) -> dict[str, float]:
     env = gym.make(ID, **options)
     player = make_agent(agent, env, seed=0)
     player.act(*env.reset(seed=0))
@@ -64,23 +64,13 @@ def play(agent: str, episodes: int = EPISODES, **options: Any) -> dict[str, floa
 
 
 def run(data: Path | None = None) -> dict[str, Any]:
-    single = rates(
-        {
-            "CartPole-v1": single_steps("CartPole-v1"),
-            "random play": single_steps(ID),
-            "full box": full_box_steps(),
-        }
-    )
-    batches = {threads: batch_steps(ID, 4096, 80, threads=threads) for threads in (1, 2)}
-    threaded = rates(batches, rounds=3, clock=time.perf_counter)
+    single = rates({"CartPole-v1": single_steps("CartPole-v1"), "full box": full_box_steps()})
     return {
         "steps_a_second": {name: round(rate) for name, rate in single.items()},
         "share_of_cartpole": {name: round(rate / single["CartPole-v1"], 2) for name, rate in single.items()},
-        "batch_steps_a_second_by_threads": {threads: round(rate) for threads, rate in threaded.items()},
-        "gain_from_two_threads": round(threaded[2] / threaded[1], 2),
         "random": play("random", 10 * EPISODES),
-        "expert": play("expert"),
-        "expert_with_300_balls": play("expert", 10, balls=300),
+        "expert": play("expert", EPISODES),
+        "expert_with_300_balls": play("expert", EPISODES // 10, balls=300),
     }
 
 

@@ -8,6 +8,7 @@ pymunk takes one step a frame, while our engines take the substeps that they nee
 
 import argparse
 import json
+import time
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
@@ -25,9 +26,13 @@ from pocket_arcade.envs.balls.scene import box_for, scattered
 
 COUNTS = (100, 1_000, 10_000, 100_000)
 BATCH_WORLDS = 256
-MAX_ALL_PAIRS = 10_000  # beyond it, a frame takes many seconds
-BALL_FRAMES_A_ROUND = 300_000
+MAX_REPEATED_ALL_PAIRS = 10_000  # beyond it, one frame takes seconds and is timed once
+PAIRS_A_BLOCK = 50_000  # so that all pairs work in the cache
+BALL_FRAMES_A_ROUND = 200_000
 SETTLING_FRAMES = 300
+# The best of a sweep over cells of 4 to 24 radii and 2 to 10 slots a ball. None is pymunk's default tree.
+PYMUNK_CELLS = {"tree": None, "hash": 4 * RADIUS, "coarse hash": 10 * RADIUS}
+PYMUNK_SLOTS_A_BALL = 3
 
 Frame = Callable[[], object]
 
@@ -47,23 +52,25 @@ def engine_frame(gases: list[World], engine: str) -> Frame:
 def all_pairs_frame(gas: World) -> Frame:
     """The usual first attempt, kept cheap: one substep, and every impulse at once."""
     positions, velocities, far_corner = gas.positions, gas.velocities, np.subtract(gas.size, RADIUS)
-    x, y = positions.T
+    count, rows = len(positions), max(1, PAIRS_A_BLOCK // len(positions))
 
     def frame() -> None:
         positions[:] += velocities
         velocities[
             ((positions < RADIUS) & (velocities < 0)) | ((positions > far_corner) & (velocities > 0))
         ] *= -1
-        for start in range(0, len(x), 100):  # blocks of rows stay in the cache
-            squared = (x[start : start + 100, None] - x) ** 2 + (y[start : start + 100, None] - y) ** 2
-            first, second = np.nonzero(squared < (2 * RADIUS) ** 2)
-            later = second > first + start
-            first, second = first[later] + start, second[later]
-            apart = positions[second] - positions[first]
-            closing = ((velocities[first] - velocities[second]) * apart).sum(axis=1).clip(0)
-            impulse = (closing / (apart**2).sum(axis=1))[:, None] * apart
-            np.subtract.at(velocities, first, impulse)
-            np.add.at(velocities, second, impulse)
+        (x, y), found = positions.T.copy(), []
+        for start in range(0, count, rows):
+            block = slice(start, start + rows)
+            squared = (x[block, None] - x[start:]) ** 2 + (y[block, None] - y[start:]) ** 2
+            found.append(np.add(divmod(np.flatnonzero(squared < (2 * RADIUS) ** 2), count - start), start))
+        pairs = np.hstack(found)
+        first, second = pairs[:, pairs[0] < pairs[1]]
+        apart = positions[second] - positions[first]
+        closing = ((velocities[first] - velocities[second]) * apart).sum(axis=1).clip(0)
+        impulse = (closing / (apart**2).sum(axis=1))[:, None] * apart
+        np.subtract.at(velocities, first, impulse)
+        np.add.at(velocities, second, impulse)
 
     return frame
 
@@ -75,7 +82,7 @@ def pymunk_space(gas: World, hash_cell: float | None) -> Any:
     space.iterations = 1  # its fastest, and enough for lone pairs
     positions, (width, height) = gas.positions.tolist(), gas.size
     if hash_cell:
-        space.use_spatial_hash(hash_cell, 10 * len(positions))
+        space.use_spatial_hash(hash_cell, PYMUNK_SLOTS_A_BALL * len(positions))
     corners = [(-RADIUS, -RADIUS), (width + RADIUS, -RADIUS), (width + RADIUS, height + RADIUS)]
     for ends in pairwise([*corners, (-RADIUS, height + RADIUS), corners[0]]):
         wall = pymunk.Segment(space.static_body, *ends, RADIUS)
@@ -111,13 +118,17 @@ def microseconds_a_frame(gases: list[World]) -> dict[str, float]:
         "compiled": repeated(engine_frame(gases, "compiled"), 10 * frames),
         "numpy": repeated(engine_frame(gases, "numpy"), min(frames, 300)),
     }
-    if len(gases) == 1 and balls <= MAX_ALL_PAIRS:
+    if len(gases) == 1 and balls <= MAX_REPEATED_ALL_PAIRS:
         workloads["all pairs"] = repeated(all_pairs_frame(gases[0]), max(1, frames * 10 // balls))
     if find_spec("pymunk"):
-        for setting, cell in (("tree", None), ("hash", 4 * RADIUS), ("coarse hash", 8 * RADIUS)):
+        for setting, cell in PYMUNK_CELLS.items():
             workloads[f"pymunk {setting}"] = repeated(pymunk_frame(gases, cell), frames)
     times = {name: round(1e6 / rate, 2) for name, rate in rates(workloads, rounds=3).items()}
-    settings = [time for name, time in times.items() if name.startswith("pymunk")]
+    if len(gases) == 1 and "all pairs" not in times:
+        started = time.process_time()
+        all_pairs_frame(gases[0])()
+        times["all pairs"] = round(1e6 * (time.process_time() - started), 2)
+    settings = [cost for name, cost in times.items() if name.startswith("pymunk")]
     return times | ({"pymunk": min(settings)} if settings else {})
 
 
@@ -178,10 +189,10 @@ def plot(figures: dict[str, Any], path: Path) -> None:
     axes.set(xlabel="balls, at the scene's density", ylabel="milliseconds a frame")
     axes.set_title("Colliding balls on one core (lower is better)")
     axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.yaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_major_formatter("{x:,g}")
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, loc="lower right")
+    axes.legend(frameon=False, loc="upper left")
     figure.savefig(path)
 
 
