@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from pocket_arcade.envs.match3.boards import LETTERS, LINE_SHAPES, LINK, ROW_BREAK, SEPARATORS
-from pocket_arcade.envs.match3.cascade import MAX_SIDE
+from pocket_arcade.envs.match3.cascade import MAX_SIDE, MIN_SIDE
 
 MAX_LINES = 500_000
-_COMMENT = re.compile(r"(^|[\s\"])#.*")
+_COMMENT = re.compile(r"(^|[\s\"])#.*|^```\w*$")  # or a Markdown fence
 _LONG_WORD = re.compile(rf"(?<![\w.])[A-Za-z\d.]{{{MAX_SIDE + 1},}}(?![\w.])")  # too long to be a row
 _ONLY_TILES = re.compile(rf"[{LETTERS}]+|\d+", re.IGNORECASE)
 _OTHER_LETTER = re.compile(rf"[^\W\d{LETTERS}]", re.IGNORECASE)
@@ -49,27 +49,36 @@ def _classify(number: int, text: str) -> _Line:
     return _Line(number, text, kind)
 
 
+def _is_mistyped_row(words: _Line, row: _Line) -> bool:
+    """Whether words are shaped like the row beside them, but for one tile at most."""
+    lone_marks = words.word_lengths.count(1)
+    return words.word_lengths == row.word_lengths or lone_marks + 1 >= len(row.word_lengths) >= MIN_SIDE
+
+
+def _grids(pieces: list[list[_Line]]) -> list[list[_Line]]:
+    """Joins rows across blank lines where they are too few for a board and can be read only one way."""
+    grids: list[list[_Line]] = []
+    for is_short, group in groupby(pieces, lambda piece: len(piece) < MIN_SIDE):
+        alike = list(group)
+        grids += [list(chain(*alike))] if is_short else alike
+    return [list(chain(*grids))] if sum(len(grid) >= MIN_SIDE for grid in grids) == 1 else grids
+
+
 def _blocks(text: str) -> Iterator[list[_Line]]:
     """Each board's lines, and each line of words alone."""
     if len(texts := text.splitlines()) > MAX_LINES:
         raise ValueError(f"the input is over the limit of {MAX_LINES:,} lines")
     lines = [_classify(number, line) for number, line in enumerate(texts, 1)]
-    for place, line in enumerate(lines):  # words shaped like the row beside them are a mistyped row
+    for place, line in enumerate(lines):
         beside = lines[max(place - 1, 0) : place + 2] if line.kind is _Kind.WORDS else []
-        if any(other.kind is _Kind.ROW and other.word_lengths == line.word_lengths for other in beside):
+        if any(other.kind is _Kind.ROW and _is_mistyped_row(line, other) for other in beside):
             lines[place] = line._replace(kind=_Kind.ROW)
-    spaced: list[_Line] = []  # lone rows, which make one grid if only blank lines part them
-    for kind, group in groupby(lines, lambda line: line.kind):
-        block = list(group)
-        if kind is _Kind.ROW and len(block) == 1:
-            spaced += block
-        elif kind is not _Kind.BLANK:
-            if spaced:
-                yield spaced
-            spaced = []
-            yield from [block] if kind is _Kind.ROW else ([line] for line in block)
-    if spaced:
-        yield spaced
+    pieces = [
+        list(group) for kind, group in groupby(lines, lambda line: line.kind) if kind is not _Kind.BLANK
+    ]
+    for kind, group in groupby(pieces, lambda piece: piece[0].kind):
+        alike = list(group)
+        yield from _grids(alike) if kind is _Kind.ROW else ([line] for line in chain(*alike))
 
 
 def split_boards(text: str) -> Iterator[tuple[int, str]]:
