@@ -62,10 +62,9 @@ class Match3Controls(Controls[Match3]):
             board = self.view.board
             self._pointer = Vector2(np.clip(event.pos, board.topleft, board.bottomright).tolist())
             # An event stays first in the queue until the tile has caught up with it.
-            if self._gripped is not None and (cell := self._toward_pointer(self._gripped)) is not None:
-                action = (
-                    self._swap(self._gripped, cell) if self.game.swap else self._drag(self._gripped, cell)
-                )
+            cell, letting_go = self._gripped, event.type == pygame.MOUSEBUTTONUP
+            if cell is not None and (entered := self._toward_pointer(cell, letting_go)) is not None:
+                action = self._swap(cell, entered) if self.game.swap else self._drag(cell, entered)
             else:
                 self._events.popleft()
                 action = self._button(event)
@@ -107,17 +106,17 @@ class Match3Controls(Controls[Match3]):
     def _has_tile(self, cell: int) -> bool:
         return bool(self._state.observation[0, cell] != self.game.colors)
 
-    def _toward_pointer(self, cell: int) -> int | None:
+    def _toward_pointer(self, cell: int, letting_go: bool) -> int | None:
         """The neighbour that brings the tile in `cell` nearest to the pointer's cell, if any is nearer."""
         centers = self.view.centers
         goal = centers[self._under_pointer()]
         # At the board's edge there is no neighbour to clip, so the pointer counts as in line with the cells.
         offset = np.clip(tuple(self._pointer), tuple(centers[0]), tuple(centers[-1])) - tuple(goal)
-        if self.game.diagonals and abs(offset).sum() > DIAGONAL_REACH * self.view.cell:
-            return None
+        in_corner = self.game.diagonals and abs(offset).sum() > DIAGONAL_REACH * self.view.cell
         choices = [cell, *filter(self._has_tile, self.game.rules.neighbours[cell].tolist())]
         nearest = min(choices, key=lambda choice: centers[choice].distance_squared_to(goal))
-        return None if nearest == cell else nearest
+        only_clipping = in_corner and centers[nearest] == goal and not letting_go
+        return None if nearest == cell or only_clipping else nearest
 
     def _button(self, event: pygame.Event) -> int | None:
         if event.type == pygame.MOUSEBUTTONUP:

@@ -55,6 +55,16 @@ def test_a_slow_diagonal_drag_does_not_clip_its_neighbours():
     assert player.route == [(1, 1), (2, 2)]
 
 
+def test_a_fast_drag_to_a_cells_corner_keeps_up_and_lands_there():
+    player = Player("Match3-v0")
+    player.mouse(DOWN, 1, 0)
+    player.mouse(MOTION, 1.4, 2.6)
+    assert player.route == [(1, 0), (1, 1), (1, 2)]
+    player.mouse(UP, 1.4, 2.6)
+    assert player.env.batch.state.route[0, :4].tolist() == [4, 5, 6, 7]
+    assert player.observation[-1] == 4
+
+
 def test_the_held_tile_follows_the_pointer_and_a_click_costs_nothing():
     player = Player("Match3-v0")
     start = player.observation.copy()
