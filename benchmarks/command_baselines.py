@@ -1,4 +1,4 @@
-"""Command input: what the expert and blind policies score, and step speeds against CartPole."""
+"""Command input: what the expert scores, and policies that ignore the attack or its timing."""
 
 import json
 from collections.abc import Callable
@@ -74,17 +74,7 @@ def returns(env_id: str, episodes: int = EPISODES) -> dict[str, Any]:
 
 
 def run(data: Path | None = None) -> dict[str, Any]:
-    from measure import batch_steps, rates, single_steps
-
-    figures = {env_id: {"returns": returns(env_id)} for env_id in IDS}
-    for name, workload in {"single": single_steps, "batch": batch_steps}.items():
-        speeds = rates({env_id: workload(env_id) for env_id in ("CartPole-v1", *IDS)})
-        for env_id in IDS:
-            figures[env_id][name] = {
-                "steps a second": round(speeds[env_id]),
-                "times CartPole": round(speeds[env_id] / speeds["CartPole-v1"], 2),
-            }
-    return figures
+    return {env_id: {"returns": returns(env_id)} for env_id in IDS}
 
 
 if __name__ == "__main__":

@@ -21,8 +21,9 @@ from pocket_arcade.envs.registry import known_id, listings
 
 STEPS = 10_000_000
 WORLDS = 500
+SINGLE_SHARE = 100  # a single environment plays a hundredth as much again, where a leak in each call shows
 GAME_CHECK_INTERVAL = 10  # steps; a game's own invariants are dear to check, and a broken one stays broken
-MAX_GROWTH_MEGABYTES = 10
+MAX_GROWTH_MEGABYTES = 2
 
 Invariants = Iterator[tuple[str, Any]]  # what must be so, and whether it is in each world
 
@@ -96,6 +97,18 @@ def resident_megabytes() -> float:
     return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 1e6
 
 
+def single_growth(env_id: str, steps: int) -> float:
+    """In megabytes, from a tenth of the way on."""
+    env, settled = gym.make(env_id), 0.0
+    env.reset(seed=0)
+    for step, action in enumerate(np.random.default_rng(0).integers(env.action_space.n, size=steps)):
+        if any(env.step(action)[2:4]):
+            env.reset()
+        if step == steps // 10:
+            settled = resident_megabytes()
+    return resident_megabytes() - settled
+
+
 def soak(env_id: str, steps: int) -> dict[str, float]:
     envs: Any = gym.make_vec(env_id, WORLDS)
     agent, own_invariants = make_agent("random", envs, seed=0), GAME_INVARIANTS.get(envs.game.name)
@@ -117,7 +130,7 @@ def soak(env_id: str, steps: int) -> dict[str, float]:
         episodes += int(np.count_nonzero(terminated | truncated))
         if step in (rounds // 10, rounds - 1):
             memory.append(resident_megabytes())
-    growth = memory[-1] - memory[0]
+    growth = max(memory[-1] - memory[0], single_growth(env_id, max(1, steps // SINGLE_SHARE)))
     if growth > MAX_GROWTH_MEGABYTES:
         raise AssertionError(f"{env_id}: memory grew by {growth:.0f} MB")
     seconds = round(time.process_time() - started, 1)
@@ -133,4 +146,5 @@ if __name__ == "__main__":
     parser.add_argument("ids", nargs="*", type=known_id, default=list(listings()), metavar="ID")
     parser.add_argument("--steps", type=int, default=STEPS)
     arguments = parser.parse_args()
-    print(json.dumps({env_id: soak(env_id, arguments.steps) for env_id in arguments.ids}, indent=2))
+    for name in arguments.ids:
+        print(json.dumps({"id": name} | soak(name, arguments.steps)), flush=True)

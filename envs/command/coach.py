@@ -7,7 +7,7 @@ from pocket_arcade.envs.command.matcher import charging_positions
 from pocket_arcade.envs.command.notation import Move
 from pocket_arcade.envs.command.pad import BUTTON_NAMES, MIRRORED, NEUTRAL, NUMPAD
 
-RECENT_INPUTS = 40
+RECENT_INPUTS = RECENT_FRAMES = 40
 
 
 class Frame(NamedTuple):
@@ -17,7 +17,9 @@ class Frame(NamedTuple):
     direction: int  # facing the attack
     buttons: int
     locked: bool
-    fired: str | None
+    fired: str | None = None
+    waited: int = 0  # frames since that move's first button, from which it counts
+    dropped: bool = False  # the game lost this frame's input
 
 
 class Input(NamedTuple):
@@ -40,14 +42,23 @@ def frame_count(count: int) -> str:
 
 def explain_miss(frames: Sequence[Frame], counter: Move, window: int, arcade: bool) -> str:
     """`frames` run from when the attack showed itself, and may go a little past its impact."""
+    unlucky = any(frame.dropped for frame in frames if 0 < frame.impact <= RECENT_FRAMES)
+    return _reason(frames, counter, window, arcade) + " (the game dropped an input)" * unlucky
+
+
+def _reason(frames: Sequence[Frame], counter: Move, window: int, arcade: bool) -> str:
     inputs = _inputs(frames, arcade)[-RECENT_INPUTS:]
     entered, attempt, steps = _best_attempt(inputs, counter)
-    fired = [(index, frame) for index, frame in enumerate(frames) if frame.fired and frame.impact > 0]
+    fired = [
+        (index, frame)
+        for index, frame in enumerate(frames)
+        if frame.fired and frame.impact + frame.waited > 0
+    ]
     if fired and (attempt is None or entered < len(steps) or inputs[attempt.last].frame <= fired[-1][0]):
         frame = fired[-1][1]
         if frame.fired != counter.name:
             return f"{frame.fired} came out, not {counter.name}"
-        return f"{counter.name} fired {frame_count(frame.impact - window)} early"
+        return f"{counter.name} fired {frame_count(frame.impact + frame.waited - window)} early"
     mirrored = _inputs([frame._replace(direction=MIRRORED[frame.direction]) for frame in frames], arcade)
     if entered < len(steps) and _best_attempt(mirrored[-RECENT_INPUTS:], counter)[0] == len(steps):
         return f"{counter.notation} was entered facing the wrong way"
@@ -65,7 +76,7 @@ def explain_miss(frames: Sequence[Frame], counter: Move, window: int, arcade: bo
 
 def _inputs(frames: Sequence[Frame], arcade: bool) -> list[Input]:
     inputs: list[Input] = []
-    stick_input, held = -1, Frame(0, -1, 0, False, None)
+    stick_input, held = -1, Frame(0, -1, 0, False)
     for index, frame in enumerate(frames):
         if arcade and frame.direction == held.direction:
             inputs[stick_input] = inputs[stick_input]._replace(until=index)

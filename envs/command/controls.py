@@ -64,7 +64,6 @@ class CommandControls(Controls[Command]):
     def handle(self, event: pygame.Event) -> None:
         if event.type == pygame.KEYDOWN and event.key == pygame.K_TAB:
             self.speed = SPEEDS[(SPEEDS.index(self.speed) + 1) % len(SPEEDS)]
-            self._advise(f"Speed: {self.speed:.0%}")
         elif event.type in (pygame.KEYDOWN, pygame.KEYUP):
             self._hold(event.key, KEYS.get(event.key, "") * (event.type == pygame.KEYDOWN))
             self._started |= event.type == pygame.KEYDOWN
@@ -118,28 +117,29 @@ class CommandControls(Controls[Command]):
         if not steps:
             self._advise("Hint: wait for the next attack")
             return
-        (_, self._hint_impact), motion = steps[0], " ".join(step for step, _ in steps)
+        (_, self._hint_impact), motion = steps[0], ", ".join(step for step, _ in steps)
         self._advise(
-            f"Hint: {motion}, from the blue marks ({frame_count(steps[0][1])} before impact)", impact
+            f"Hint: {motion} from the blue marks ({frame_count(steps[0][1])} before impact)", impact
         )
 
     def _advise(self, text: str, frames: int = ADVICE_FRAMES) -> None:
         self.advice, self._advice_until = text, int(self.env.batch.state.episodes.steps[0]) + frames
 
     def step_frames(self, before: Fights, action: int, after: Fights) -> Iterator[pygame.Surface]:
-        self._review(before, after)
+        self._review(before, action, after)
         yield self.idle_frame()
 
-    def _review(self, before: Fights, after: Fights) -> None:
+    def _review(self, before: Fights, action: int, after: Fights) -> None:
         """Keeps a record of each attack, and explains a miss from it."""
         scene = before.observation[0].tolist()
         stick, buttons = self._pads()[after.held[0]]
         fired = None if after.move[0] == NO_MOVE else self.game.moves[after.move[0]].name
+        waited = rules.LOCK_FRAMES - int(after.observation[0, rules.LOCK]) if fired else 0
+        dropped = action != int(after.held[0])
 
         def frame(impact: int, facing_left: bool) -> Frame:
-            return Frame(
-                impact, MIRRORED[stick] if facing_left else stick, buttons, scene[rules.LOCK] > 0, fired
-            )
+            direction = MIRRORED[stick] if facing_left else stick
+            return Frame(impact, direction, buttons, scene[rules.LOCK] > 0, fired, waited, dropped)
 
         self._frames.append(frame(scene[rules.IMPACT], scene[rules.FACING_LEFT]))
         if after.observation[0, rules.LANDED] > scene[rules.LANDED]:
@@ -158,6 +158,8 @@ class CommandControls(Controls[Command]):
 
     def idle_frame(self) -> pygame.Surface:
         frame = super().idle_frame()
+        if self.speed < 1:
+            self.view.show_speed(self.speed)
         if self._hint_impact is not None:
             self.view.mark_bar(self._hint_impact)
         if self.env.batch.state.episodes.steps[0] < self._advice_until:

@@ -13,6 +13,7 @@ from pocket_arcade.envs.core.options import refuse_unknown
 
 FORMAT_VERSION = 1
 MAX_MOVES = 64
+RESERVED_KEYS = ("version", "title", "moves")
 
 MoveList: TypeAlias = Mapping[str, Any] | str | os.PathLike[str]
 
@@ -31,9 +32,7 @@ def read_moves(source: MoveList, arcade: bool) -> tuple[Move, ...]:
 
 def parse_move_list(text: str, arcade: bool) -> tuple[Move, ...]:
     document = _parse_toml(text)
-    reserved = {
-        key.lower(): document.pop(key) for key in list(document) if key.lower() in ("version", "moves")
-    }
+    reserved = {key.lower(): document.pop(key) for key in list(document) if key.lower() in RESERVED_KEYS}
     version = reserved.get("version", FORMAT_VERSION)
     if str(version) != str(FORMAT_VERSION):
         raise ValueError(
@@ -56,7 +55,7 @@ def _parse_toml(text: str) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"\(at line (\d+)", str(error))
         line = f", in {text.split(chr(10))[int(place[1]) - 1].strip()[:60]!r}" if place else ""
-        raise ValueError(f'not valid TOML: {error}{line}; a move reads hadouken = "236P"') from None
+        raise ValueError(f'not valid TOML: {error}{line}; a move reads "hurricane kick" = "214K"') from None
 
 
 def _read_entries(entries: Mapping[str, Any], arcade: bool) -> tuple[Move, ...]:

@@ -8,6 +8,7 @@ import numpy as np
 from pocket_arcade.envs.command.matcher import (
     BUTTONS,
     NO_MOVE,
+    STICK,
     Matcher,
     build_matcher,
     is_waiting,
@@ -114,10 +115,10 @@ def _show_attack(rules: Rules, state: Fights, world: int, now: int) -> None:
 
 
 @kernel(inline=True)
-def _receive(rules: Rules, state: Fights, world: int, action: int, now: int) -> int:
+def _receive(rules: Rules, state: Fights, world: int, action: int, dropped: bool, now: int) -> int:
     """The action as the game gets it. Dropping one leaves no press, or under arcade rules no change."""
     no_input = int(np.int64(state.held[world])) if rules.matcher.arcade else 0
-    if rules.drop_chance > 0 and random_unit(state.episodes.rng, world) < rules.drop_chance:
+    if dropped:
         action = no_input
     state.held[world] = action
     # Writing always, and counting only real inputs, spares a branch that random play would mispredict.
@@ -164,8 +165,11 @@ def step(rules: Rules, state: Fights, actions: Array, active: Array, window: int
         scene = state.observation[world]
         memory = scene[SCENE:] if rules.history else state.hidden[world]
         now = state.episodes.steps[world] + 1
-        pad = rules.pads[np.uint64(_receive(rules, state, world, actions[world], now))]
+        dropped = rules.drop_chance > 0 and random_unit(state.episodes.rng, world) < rules.drop_chance
+        pad = rules.pads[np.uint64(_receive(rules, state, world, actions[world], dropped, now))]
         stick, buttons = np.int64(pad[0]), np.int64(pad[1])
+        if dropped and matcher.arcade:  # the stick stays as the observation has it: neutral after a lock
+            stick = np.int64(memory[matcher.pad + STICK])
 
         move, scored = NO_MOVE, False
         if scene[LOCK]:

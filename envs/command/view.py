@@ -35,6 +35,8 @@ from pocket_arcade.envs.core.view import View
 
 ICON = 26
 PROMPT_Y = HEADER_HEIGHT + 24
+MESSAGE_Y = HEADER_HEIGHT + HEIGHT - 14
+STATUS_Y = MESSAGE_Y - 26
 BAR = pygame.Rect(MARGIN, HEADER_HEIGHT + HEIGHT + 10, WIDTH - 2 * MARGIN, 16)
 HISTORY_Y = BAR.bottom + 26
 SIZE = WIDTH, HISTORY_Y + 24
@@ -53,6 +55,18 @@ def _stick_icon(position: int, color: Color) -> pygame.Surface:
         draw_arrow(canvas, (*(centre - half),), (*(centre + half),), color, 5.6 * OVERSAMPLE)
 
     return smooth_sprite((ICON, ICON), paint)
+
+
+@cache
+def _entered_icon(position: int) -> pygame.Surface:
+    """Dark on a disc, so that it stands out by more than its colour."""
+
+    def paint(canvas: pygame.Surface) -> None:
+        pygame.draw.ellipse(canvas, GOOD, canvas.get_rect().inflate(-6, -6))
+
+    icon, arrow = smooth_sprite((ICON, ICON), paint), _stick_icon(position, BACKGROUND)
+    icon.blit(pygame.transform.smoothscale(arrow, (ICON - 6, ICON - 6)), (3, 3))
+    return icon
 
 
 @cache
@@ -108,9 +122,10 @@ class CommandView(View[Command, Fights]):
 
     def show_message(self, text: str, color: Color) -> None:
         """Writes a line over the foot of the stage."""
-        plate = label(text, 22, color).get_rect(midbottom=(WIDTH / 2, HEADER_HEIGHT + HEIGHT - 6))
-        pygame.draw.rect(self.surface, BACKGROUND, plate.inflate(20, 8), border_radius=10)
-        write(self.surface, text, 22, color, topleft=plate.topleft)
+        self._draw_plate([label(text, 22, color)], MESSAGE_Y)
+
+    def show_speed(self, speed: float) -> None:
+        write(self.surface, f"SPEED {speed:.0%}", 18, INK, midleft=(MARGIN, STATUS_Y))
 
     def mark_bar(self, impact: int) -> None:
         """Marks where the bar's ends will be with that many frames left."""
@@ -152,14 +167,22 @@ class CommandView(View[Command, Fights]):
         for step, digit in enumerate(route):
             position = MIRRORED[NUMPAD.index(digit)] if scene[rules.FACING_LEFT] else NUMPAD.index(digit)
             lit = scene[rules.COUNTERED] or step < entered
-            parts.append(_stick_icon(position, GOOD if lit else INK))
+            parts.append(_entered_icon(position) if lit else _stick_icon(position, INK))
         parts += [_button_icon(letter) for letter in BUTTON_NAMES[counter.buttons]]
-        plate = pygame.Rect(0, 0, sum(part.get_width() for part in parts), ICON)
-        plate.center = WIDTH // 2, PROMPT_Y
+        self._draw_plate(parts, PROMPT_Y)
+
+    def _draw_plate(self, parts: list[pygame.Surface], middle: int) -> None:
+        """A centred row of pictures on a dark plate. A user's long move shrinks until it fits."""
+        scale = (WIDTH - 2 * MARGIN) / sum(part.get_width() for part in parts)
+        if scale < 1:
+            parts = [pygame.transform.smoothscale_by(part, scale) for part in parts]
+        widths, heights = zip(*(part.get_size() for part in parts), strict=True)
+        plate = pygame.Rect(0, 0, sum(widths), max(heights))
+        plate.center = WIDTH // 2, middle
         pygame.draw.rect(self.surface, BACKGROUND, plate.inflate(28, 8), border_radius=17)
         left = plate.left
         for part in parts:
-            left = self.surface.blit(part, part.get_rect(midleft=(left, PROMPT_Y))).right
+            left = self.surface.blit(part, part.get_rect(midleft=(left, middle))).right
 
     def _draw_window(self, scene: list[int]) -> None:
         """A bar that closes on the middle at impact. The counter must fire once it is inside the frame."""
@@ -169,7 +192,7 @@ class CommandView(View[Command, Fights]):
         pygame.draw.rect(self.surface, color, _bar_span(impact), border_radius=4)
         pygame.draw.rect(self.surface, INK, _bar_span(window).inflate(4, 8), 2, border_radius=5)
         if scene[rules.LOCK] and scene[rules.LANDED] < ATTACKS:
-            write(self.surface, f"LOCKED {scene[rules.LOCK]}", 18, INK, bottomright=(BAR.right, BAR.top - 14))
+            write(self.surface, f"LOCKED {scene[rules.LOCK]}", 18, INK, midright=(BAR.right, STATUS_Y))
 
     def _draw_history(self, state: Fights) -> None:
         """The newest input is on the right, and between each two stands their gap in frames."""

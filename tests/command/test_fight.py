@@ -121,12 +121,13 @@ def test_hiding_the_history_changes_only_the_observation(env_id):
         assert np.array_equal(full.step(actions)[0][:, :SCENE], hidden.step(actions)[0])
 
 
+@pytest.mark.parametrize("drop_chance", [0, 0.7])
 @pytest.mark.parametrize("env_id", IDS)
-def test_the_observation_holds_all_that_the_rules_depend_on(env_id):
+def test_the_observation_holds_all_that_the_rules_depend_on(env_id, drop_chance):
     """Worlds with another past, given the same observations and random streams, play on the same."""
-    played, fresh = gym.make_vec(env_id, 256), gym.make_vec(env_id, 256)
-    played.reset(seed=0), fresh.reset(seed=1000)
-    script = np.random.default_rng(0).integers(played.single_action_space.n, size=(400, 256))
+    played, fresh = (gym.make_vec(env_id, 1024, drop_chance=drop_chance) for _ in range(2))
+    played.reset(seed=0), fresh.reset(seed=5000)
+    script = np.random.default_rng(0).integers(played.single_action_space.n, size=(300, 1024))
     for actions in script[:200]:
         observations = played.step(actions)[0]
     fresh.batch.state.observation[:] = observations

@@ -39,6 +39,7 @@ def best_by_brute_force(grid, moves, diagonals, objective, start=None):
         (3, 4, 2, 2, True),
         (5, 6, 2, 1, False),
         (5, 6, 5, 2, False),
+        (8, 4, 3, 1, False),  # this and the next two fill their word
         (16, 4, 3, 1, False),
         (4, 16, 4, 1, False),
         (13, 5, 3, 1, False),
