@@ -21,6 +21,10 @@ types: .venv/dev.installed
 	ln -s "$(CURDIR)"/app/* "$(CURDIR)"/envs "$(CURDIR)"/agents "$(CURDIR)"/train build/typed/pocket_arcade
 	MYPYPATH=build/typed $(BIN)/mypy -p pocket_arcade
 
+# Ray runs only where it can reach nothing: in a network namespace that has loopback alone.
+test-cluster: .venv/cluster.installed
+	unshare --map-root-user --net $(BIN)/pytest --quiet -m cluster tests/cluster
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
@@ -30,4 +34,8 @@ $(BIN)/python:
 
 .venv/dev.installed: $(INPUTS) | $(BIN)/python
 	$(PIP) --editable ".[dev]"
+	touch $@
+
+.venv/cluster.installed: .venv/dev.installed
+	$(PIP) --editable ".[cluster]"
 	touch $@

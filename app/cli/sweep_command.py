@@ -4,7 +4,6 @@ import math
 import re
 import shlex
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,21 +20,12 @@ _VALUE = re.compile(r'(?:\[[^\[\]]*\]|"[^"]*"|[^,;\s])+')  # a list or a quoted 
 _RANGE = re.compile(r"(log\s*:)?\s*([-+.\d][-+.\w]*?)\s*\.\.\s*([-+.\d][-+.\w]*)", re.IGNORECASE)
 
 
-def _read_one(text: str) -> Any:
-    """Also takes the numbers that JSON does not, such as .5 and 1_000, but not the 000 of 1,000."""
-    if not re.match(r"0\d", text):
-        for kind in (int, float):
-            with suppress(ValueError):
-                return kind(text)
-    return read_value(text)
-
-
 def _read_values(name: str, text: str) -> list[Any] | Range:
     from pocket_arcade.train.sweep.search import Range
 
     if not (ends := _RANGE.fullmatch(text.strip())):
-        return [_read_one(word) for word in _VALUE.findall(text)]
-    log, low, high = bool(ends[1]), _read_one(ends[2]), _read_one(ends[3])
+        return [read_value(word) for word in _VALUE.findall(text)]
+    log, low, high = bool(ends[1]), read_value(ends[2]), read_value(ends[3])
     numbers = all(type(end) in (int, float) and abs(end) < 1e100 for end in (low, high))
     if not numbers or "..." in text or not (0 if log else -math.inf) < low < high:
         wanted = "two numbers, the lower first" + ", both above 0" * log

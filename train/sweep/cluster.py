@@ -20,7 +20,8 @@ LOCAL_VARIABLES = {
     # On Linux too, this makes Ray bind to loopback, and not find its address by a route to a public server.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # under `uv run`, each worker would install the packages anew
-    "RAY_CHDIR_TO_TRIAL_DIR": "0",  # a game's option may be a relative path
+    "RAY_CHDIR_TO_TRIAL_DIR": "0",  # a relative path keeps its meaning
+    "RAY_worker_niceness": "0",  # at Ray's 15, any other program starves the trials
     "RAY_AUTH_MODE": "token",  # keeps this machine's other users out
 }
 
@@ -67,15 +68,16 @@ def _require_listener(address: str) -> None:
         raise ValueError(f"no Ray cluster answers at {address}: {error.strerror or error}") from None
 
 
-def start_local(cpus: int | None, token: str | None = None) -> str:
-    """Returns the new instance's address. Its processes end with this one."""
-    os.environ.update(LOCAL_VARIABLES, RAY_AUTH_TOKEN=token or secrets.token_hex())
+def start_local(cpus: int | None) -> None:
+    """Ray's processes end with this one."""
+    os.environ.update(LOCAL_VARIABLES)
+    os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex())  # or Ray writes one into the home folder
     import ray
 
     # Even with the dashboard and the usage reports off, Ray starts the dashboard's process, which then asks
     # three cloud metadata services where it is. No setting stops that, and trials need nothing of it.
     with patch("ray._private.services.start_api_server", return_value=("", None)):
-        context = ray.init(
+        ray.init(
             "local",
             num_cpus=cpus,
             resources={"TPU": 0},  # Ray would ask a metadata service about any that it found
@@ -83,7 +85,6 @@ def start_local(cpus: int | None, token: str | None = None) -> str:
             log_to_driver=False,
             logging_level=logging.CRITICAL,
         )
-    return str(context.address_info["gcs_address"])
 
 
 def join(address: str) -> None:
