@@ -2,27 +2,21 @@
 
 import math
 from collections.abc import Sequence
-from statistics import NormalDist
+from functools import cache
 
 import numpy as np
 
 from pocket_arcade.envs.core.state import Array
 
-# Student's t at 97.5% for 1 to 4 degrees of freedom, where the series below is too coarse.
-_FIRST_QUANTILES = (12.7062, 4.3027, 3.1824, 2.7764)
+_SLICES = 100_000
 
 
+@cache
 def _t_quantile(freedom: int) -> float:
-    if freedom <= len(_FIRST_QUANTILES):
-        return _FIRST_QUANTILES[freedom - 1]
-    z = NormalDist().inv_cdf(0.975)
-    cornish_fisher_terms = (
-        z,
-        (z**3 + z) / 4,
-        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
-        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
-    )
-    return float(sum(term / freedom**power for power, term in enumerate(cornish_fisher_terms)))
+    """Student's t at 97.5%. The angle arctan(t / sqrt(freedom)) has the density cos ** (freedom - 1)."""
+    edges = np.linspace(0, math.pi / 2, _SLICES + 1)
+    mass = np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (freedom - 1))
+    return math.sqrt(freedom) * math.tan(np.interp(0.95 * mass[-1], mass, edges[1:]))
 
 
 def half_width(values: Array | Sequence[float]) -> float | None:

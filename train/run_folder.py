@@ -13,8 +13,10 @@ from filelock import FileLock, Timeout
 
 from pocket_arcade.agents.stored import read_record, write_record
 from pocket_arcade.envs.core.files import replacing
+from pocket_arcade.envs.core.options import whole_number
 from pocket_arcade.envs.registry import known_id
 from pocket_arcade.train.plan import Plan
+from pocket_arcade.train.settings import MAX_STEPS
 
 PLAN_FILE = "run.json"
 LATEST_FILE = "latest.safetensors"
@@ -68,11 +70,9 @@ def write_plan(folder: Path, plan: Plan, device: str) -> None:
     write_record(folder / PLAN_FILE, asdict(plan) | {"device": device, "versions": versions})
 
 
-def read_plan(folder: Path) -> Plan:
-    record = read_record(folder / PLAN_FILE, _PLAN_FIELDS)
-    steps = record["settings"].get("steps")
-    if not isinstance(steps, int) or steps < 1:
-        raise ValueError(f"{folder / PLAN_FILE}: settings.steps must be a whole number, 1 or more")
+def read_plan(folder: Path, file: str = PLAN_FILE) -> Plan:
+    record = read_record(folder / file, _PLAN_FIELDS)
+    whole_number(f"{folder / file}: settings.steps", record["settings"].get("steps"), 1, MAX_STEPS)
     return Plan(**record | {"id": known_id(record["id"])})
 
 

@@ -118,9 +118,7 @@ class CommandControls(Controls[Command]):
             self._advise("Hint: wait for the next attack")
             return
         (_, self._hint_impact), motion = steps[0], ", ".join(step for step, _ in steps)
-        self._advise(
-            f"Hint: {motion} from the blue marks ({frame_count(steps[0][1])} before impact)", impact
-        )
+        self._advise(f"Hint: {motion} from the blue marks ({frame_count(steps[0][1])} before impact)", impact)
 
     def _advise(self, text: str, frames: int = ADVICE_FRAMES) -> None:
         self.advice, self._advice_until = text, int(self.env.batch.state.episodes.steps[0]) + frames

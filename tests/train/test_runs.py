@@ -65,7 +65,7 @@ def test_resuming_restores_counters_schedule_and_curriculum(tmp_path):
         if standing.steps == 3072:
             raise KeyboardInterrupt
 
-    plan = quick_plan(4096, **{"aids.pass_rate": 0})
+    plan = quick_plan(4096, **{"aids.pass_rate": 0, "aids.first_scramble": 1, "aids.patience": 1})
     with pytest.raises(KeyboardInterrupt):
         train(plan, tmp_path, on_checkpoint=interrupt)
     tensors, notes = read_tensors(tmp_path / "latest.safetensors")

@@ -69,8 +69,8 @@ def test_ppo_and_dqn_learn_on_every_id(env_id):
 
 
 def test_recurrent_ppo_explores_only_legal_actions():
-    buffer = one_round("Match3Swap-v0", "recurrent-ppo", {}, rollout_steps=8).model.rollout_buffer
-    choices = gym.make("Match3Swap-v0").action_space.n
+    learner = one_round("Match3Swap-v0", "recurrent-ppo", {}, rollout_steps=8)
+    buffer, choices = learner.model.rollout_buffer, learner.features.choices
     masks = buffer.observations.reshape(64, -1)[:, -choices:]
     assert masks.mean() < 0.5
     assert masks[range(64), buffer.actions.ravel().astype(int)].all()

@@ -6,11 +6,8 @@ from typing import Any
 
 from pocket_arcade.agents.stored import read_record, write_record
 from pocket_arcade.envs.core.options import whole_number
-from pocket_arcade.envs.registry import known_id
 from pocket_arcade.train import run_folder
-from pocket_arcade.train.plan import Plan
-from pocket_arcade.train.run_folder import _PLAN_FIELDS, EVALUATION_FILE
-from pocket_arcade.train.settings import MAX_STEPS
+from pocket_arcade.train.run_folder import EVALUATION_FILE
 from pocket_arcade.train.sweep.design import Sweep, Trial
 from pocket_arcade.train.sweep.search import MAX_TRIALS
 
@@ -47,9 +44,7 @@ def read_sweep(folder: Path) -> Sweep:
     names, variants = record["search"].keys(), record["variants"]
     if not variants or not all(isinstance(variant, dict) and variant.keys() == names for variant in variants):
         raise ValueError(f"{path}: each of the variants must give a value to every name in the search")
-    plan = read_record(path, _PLAN_FIELDS)
-    whole_number(f"{path}: settings.steps", plan["settings"].get("steps"), 1, MAX_STEPS)
-    return Sweep(Plan(**plan | {"id": known_id(plan["id"])}), **record)
+    return Sweep(run_folder.read_plan(folder, SWEEP_FILE), **record)
 
 
 def final_evaluation(folder: Path, trial: Trial) -> dict[str, Any] | None:
