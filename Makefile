@@ -25,6 +25,9 @@ types: .venv/dev.installed
 test-cluster: .venv/cluster.installed
 	unshare --map-root-user --net $(BIN)/pytest --quiet -m cluster tests/cluster
 
+benchmarks: .venv/dev.installed
+	$(BIN)/python benchmarks/run_all.py $(if $(DATA),--data "$(DATA)") $(PARTS)
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 

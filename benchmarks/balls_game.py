@@ -1,13 +1,13 @@
 """The dodge game: steps a second with a full box, beside CartPole, and how the expert fares."""
 
-import json
 import time
 from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from measure import Workload, rates, single_steps
+from measure import single_steps
+from timing import Workload, rates
 
 from pocket_arcade.agents import make_agent
 
@@ -72,7 +72,3 @@ def run(data: Path | None = None) -> dict[str, Any]:
         "expert": play("expert", EPISODES),
         "expert_with_300_balls": play("expert", EPISODES // 10, balls=300),
     }
-
-
-if __name__ == "__main__":
-    print(json.dumps(run(), indent=2))

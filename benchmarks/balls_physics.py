@@ -1,24 +1,20 @@
-"""Time a frame against the number of balls: both engines, all pairs in NumPy, and pymunk if it is installed.
-
-    python benchmarks/balls_physics.py [--plot docs/media/balls-physics.png]
+"""Time a frame against the number of balls: both engines, all pairs in NumPy, and pymunk.
 
 Every rival starts from the same settled gas at the scene's density, and is called once a frame from Python.
 pymunk takes one step a frame, while our engines take the substeps that they need: two from 1,000 balls up.
 """
 
-import argparse
-import json
 import time
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
-from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from measure import Workload, rates
+import pymunk
+from timing import Workload, rates
 
 from pocket_arcade.envs.balls import World
 from pocket_arcade.envs.balls.physics import BALLS, RADIUS
@@ -76,8 +72,6 @@ def all_pairs_frame(gas: World) -> Frame:
 
 
 def pymunk_space(gas: World, hash_cell: float | None) -> Any:
-    import pymunk
-
     space = pymunk.Space()
     space.iterations = 1  # its fastest, and enough for lone pairs
     positions, (width, height) = gas.positions.tolist(), gas.size
@@ -120,16 +114,14 @@ def microseconds_a_frame(gases: list[World]) -> dict[str, float]:
     }
     if len(gases) == 1 and balls <= MAX_REPEATED_ALL_PAIRS:
         workloads["all pairs"] = repeated(all_pairs_frame(gases[0]), max(1, frames * 10 // balls))
-    if find_spec("pymunk"):
-        for setting, cell in PYMUNK_CELLS.items():
-            workloads[f"pymunk {setting}"] = repeated(pymunk_frame(gases, cell), frames)
+    for setting, cell in PYMUNK_CELLS.items():
+        workloads[f"pymunk {setting}"] = repeated(pymunk_frame(gases, cell), frames)
     times = {name: round(1e6 / rate, 2) for name, rate in rates(workloads, rounds=3).items()}
     if len(gases) == 1 and "all pairs" not in times:
         started = time.process_time()
         all_pairs_frame(gases[0])()
         times["all pairs"] = round(1e6 * (time.process_time() - started), 2)
-    settings = [cost for name, cost in times.items() if name.startswith("pymunk")]
-    return times | ({"pymunk": min(settings)} if settings else {})
+    return times | {"pymunk": min(times[f"pymunk {setting}"] for setting in PYMUNK_CELLS)}
 
 
 def peak_kilobytes(gas: World, engine: str) -> int:
@@ -159,48 +151,4 @@ def run(data: Path | None = None) -> dict[str, Any]:
             ]
             for cost, table in (("time", times), ("memory", memory))
         }
-        if "pymunk" in batch:
-            ratios = {case: round(row["pymunk"] / row[engine], 2) for case, row in cases.items()}
-            figures[engine]["times_as_fast_as_pymunk"] = ratios
     return figures
-
-
-def plot(figures: dict[str, Any], path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(7, 4.4), dpi=110, layout="constrained")
-    axes = figure.subplots()
-    times = figures["microseconds_a_frame"]
-    for name, title, color, marker in (
-        ("all pairs", "all pairs in NumPy", "#8a8fa3", "x"),
-        ("pymunk", "pymunk, best setting", "#b0489c", "^"),
-        ("numpy", 'engine="numpy"', "#2f7fc1", "s"),
-        ("compiled", 'engine="compiled"', "#e8820c", "o"),
-    ):
-        counts = [count for count in COUNTS if name in times[count]]
-        if counts:
-            axes.loglog(
-                counts, [times[n][name] / 1000 for n in counts], color=color, marker=marker, label=title
-            )
-    axes.axhline(1000 / 60, color="#555555", linestyle=":", linewidth=1)
-    axes.annotate(
-        "60 frames a second", (COUNTS[0], 1000 / 60), (0, 4), textcoords="offset points", fontsize=9
-    )
-    axes.set(xlabel="balls, at the scene's density", ylabel="milliseconds a frame")
-    axes.set_title("Colliding balls on one core (lower is better)")
-    axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.yaxis.set_major_formatter("{x:,g}")
-    axes.grid(alpha=0.25)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, loc="upper left")
-    figure.savefig(path)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description="Time the ball engines beside their rivals.")
-    parser.add_argument("--plot", type=Path, help="also draw the times into this PNG")
-    chart = parser.parse_args().plot
-    results = run()
-    print(json.dumps(results, indent=2))
-    if chart:
-        plot(results, chart)

@@ -1,6 +1,5 @@
 """Command input: what the expert scores, and policies that ignore the attack or its timing."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -75,7 +74,3 @@ def returns(env_id: str, episodes: int = EPISODES) -> dict[str, Any]:
 
 def run(data: Path | None = None) -> dict[str, Any]:
     return {env_id: {"returns": returns(env_id)} for env_id in IDS}
-
-
-if __name__ == "__main__":
-    print(json.dumps(run(), indent=2))

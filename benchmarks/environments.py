@@ -1,6 +1,5 @@
 """Every id beside Gymnasium's CartPole: single steps, batches and frames. Then the gain from two threads."""
 
-import json
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -39,13 +38,11 @@ def run(data: Path | None = None) -> dict[str, Any]:
     with one_core():
         figures = {
             "single": beside_cartpole(single_steps(CARTPOLE, 6000), lambda id: single_steps(id, 6000), 5),
-            "batch": beside_cartpole(batch_steps(CARTPOLE, WORLDS, 300), lambda id: batch_steps(id, WORLDS), 3),
+            "batch": beside_cartpole(
+                batch_steps(CARTPOLE, WORLDS, 300), lambda id: batch_steps(id, WORLDS), 3
+            ),
             "rgb_array": beside_cartpole(
                 single_steps(CARTPOLE, 50, render=True), lambda id: single_steps(id, 300, render=True), 2
             ),
         }
     return figures | {"threads": threads()}
-
-
-if __name__ == "__main__":
-    print(json.dumps(run(), indent=2))

@@ -1,7 +1,6 @@
 """What ten times the worlds, boards or frames of video cost. Needs Linux, to watch ffmpeg's memory."""
 
 import io
-import json
 import mmap
 import os
 import tempfile
@@ -57,7 +56,8 @@ def boards(folder: Path) -> dict[str, float]:
     grids = ["".join(tiles) for tiles in np.random.default_rng(0).choice(list("RBGLDH"), (BOARDS // 4, 30))]
     return {
         f"solve {arguments[0]}": tenfold(
-            solving(folder / "few.txt", lines, *arguments), solving(folder / "many.txt", lines * 10, *arguments)
+            solving(folder / "few.txt", lines, *arguments),
+            solving(folder / "many.txt", lines * 10, *arguments),
         )
         for lines, arguments in ((puzzles, ["puzzle"]), (grids, ["match3", "--max-moves", "2"]))
     }
@@ -107,7 +107,3 @@ def run(data: Path | None = None) -> dict[str, Any]:
         "video_memory": {kind: long["peak_mb"] / short["peak_mb"] for kind, (short, long) in videos.items()},
         "videos": videos,
     }
-
-
-if __name__ == "__main__":
-    print(json.dumps(run(), indent=2))

@@ -1,10 +1,5 @@
-"""Match-3: the route solver on reference and random boards, and the expert over whole episodes.
+"""Match-3: the route solver on reference and random boards, and the expert over whole episodes."""
 
-python benchmarks/match3_solver.py [DATA_FOLDER] [--boards 500] [--episodes 20]
-"""
-
-import argparse
-import json
 import time
 from pathlib import Path
 from typing import Any
@@ -79,11 +74,3 @@ def run(data: Path | None, boards: int = 500, episodes: int = 20) -> dict[str, A
     figures["random"] = routes(list(np.random.default_rng(SEED).integers(0, 6, (boards, 5, 6))))
     figures["expert"] = expert_drags(episodes)
     return figures
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="?", type=Path, help="the folder that holds match3_routes.txt")
-    parser.add_argument("--boards", type=int, default=500, help="random boards")
-    parser.add_argument("--episodes", type=int, default=20, help="of the expert")
-    print(json.dumps(run(**vars(parser.parse_args())), indent=2))

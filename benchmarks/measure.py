@@ -5,11 +5,9 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from timing import Workload, rates
+from timing import Workload
 
 from pocket_arcade.agents import make_agent
-
-__all__ = ["Workload", "batch_steps", "rates", "single_steps"]
 
 
 def _random_policy(env: Any) -> Callable[[Any, dict[str, Any]], Any]:

@@ -1,10 +1,9 @@
-"""The sliding-puzzle solvers: python benchmarks/puzzle_solver.py [DATA_FOLDER]
+"""The sliding-puzzle solvers, with the small tables and with the large ones.
 
-The folder holds korf100.txt, hardest17.txt and puzzle24.txt, whose lines are an id, the optimal length and
-the tiles. Without it, only seeded random boards are timed. Tables are built afresh in a temporary folder.
+The data folder holds korf100.txt, hardest17.txt and puzzle24.txt, whose lines are an id, the optimal length
+and the tiles. Without it, only seeded random boards are timed.
 """
 
-import json
 import os
 import subprocess
 import sys
@@ -19,7 +18,7 @@ import numpy as np
 from pocket_arcade.agents.puzzle import solve
 
 MEGABYTE = 1e6
-LONG_FILE_BOARDS = 5000
+LONG_FILE_BOARDS = 10_000
 
 
 def random_boards(count: int, side: int) -> np.ndarray:
@@ -66,39 +65,39 @@ def command(cache: Path, *arguments: str) -> dict[str, float]:
     return {"seconds": time.perf_counter() - started, "memory_mb": peak / MEGABYTE}
 
 
-def commands() -> dict[str, Any]:
-    lines = [" ".join(map(str, board.ravel())) for board in random_boards(LONG_FILE_BOARDS, 4)]
-    with tempfile.TemporaryDirectory() as folder:
-        cache, long_file = Path(folder), Path(folder, "boards.txt")
-        long_file.write_text("\n".join(lines))
-        figures: dict[str, Any] = {
-            "first_answer": command(cache, lines[0]),
-            "later_answer": command(cache, lines[0]),
-            "first_answer_large": command(cache, lines[0], "--tables", "large"),
-            "later_answer_large": command(cache, lines[0], "--tables", "large"),
-        }
-        for size in ("small", "large"):
-            figures[f"{size}_tables_mb"] = next(cache.glob(f"tables/*{size}*.bin")).stat().st_size / MEGABYTE
-        one, two = (command(cache, "--file", str(long_file), "--jobs", jobs)["seconds"] for jobs in "12")
-    figures["long_file"] = {"boards": len(lines), "one_job": one, "two_jobs": two, "speed_up": one / two}
-    return figures
+def as_lines(boards: np.ndarray) -> list[str]:
+    return [" ".join(map(str, board.ravel())) for board in boards]
+
+
+def from_empty_cache(cache: Path, size: str) -> dict[str, Any]:
+    arguments = as_lines(random_boards(1, 4))[0], "--tables", size
+    figures = {"first_answer": command(cache, *arguments), "later_answer": command(cache, *arguments)}
+    return figures | {"tables_mb": next(cache.glob(f"tables/*{size}*.bin")).stat().st_size / MEGABYTE}
 
 
 def run(data: Path | None) -> dict[str, Any]:
-    figures = {
-        "random_4x4": search(random_boards(200, 4)),
-        "random_4x4_taps": search(random_boards(200, 4), tap=True),
-        "random_10x10": search(random_boards(5, 10)),
+    searches = {
+        "uniform 4x4": search(random_boards(200, 4)),
+        "uniform 4x4, by taps": search(random_boards(200, 4), tap=True),
+        "uniform 10x10": search(random_boards(5, 10)),
     }
     if data is not None:
-        figures |= {
-            "korf100_small": search_file(data / "korf100.txt", goal="blank-first"),
-            "korf100_large": search_file(data / "korf100.txt", goal="blank-first", tables="large"),
-            "hardest17_large": search_file(data / "hardest17.txt", tables="large"),
-            "puzzle24": search_file(data / "puzzle24.txt", goal="blank-first"),
-        }
-    return figures | commands()
+        searches["Korf's 100"] = search_file(data / "korf100.txt", goal="blank-first")
+        searches["24-puzzles of known length"] = search_file(data / "puzzle24.txt", goal="blank-first")
+    with tempfile.TemporaryDirectory() as folder:
+        cache, long_file = Path(folder), Path(folder, "boards.txt")
+        figures = from_empty_cache(cache, "small")
+        long_file.write_text("\n".join(as_lines(random_boards(LONG_FILE_BOARDS, 4))))
+        one, two = (command(cache, "--file", str(long_file), "--jobs", jobs)["seconds"] for jobs in "12")
+    return figures | {"searches": searches, "long_file": {"boards": LONG_FILE_BOARDS, "one": one, "two": two}}
 
 
-if __name__ == "__main__":
-    print(json.dumps(run(Path(sys.argv[1]) if len(sys.argv) > 1 else None), indent=2))
+def run_large(data: Path | None) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as folder:
+        figures = from_empty_cache(Path(folder), "large")
+        os.environ["POCKET_ARCADE_CACHE"] = folder  # the user's own cache is spared the large tables
+        searches = {"uniform 4x4": search(random_boards(200, 4), tables="large")}
+        if data is not None:
+            searches["Korf's 100"] = search_file(data / "korf100.txt", goal="blank-first", tables="large")
+            searches["the 17 hardest"] = search_file(data / "hardest17.txt", tables="large")
+    return figures | {"searches": searches}

@@ -137,10 +137,6 @@ def soak(env_id: str, steps: int) -> dict[str, float]:
     return {"steps": rounds * WORLDS, "episodes": episodes, "growth_mb": round(growth, 2), "seconds": seconds}
 
 
-def run(data: Path | None = None) -> dict[str, Any]:
-    return {env_id: soak(env_id, STEPS) for env_id in listings()}
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ids", nargs="*", type=known_id, default=list(listings()), metavar="ID")

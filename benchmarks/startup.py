@@ -1,6 +1,5 @@
 """How long a new process takes to `--help` and to a first step, beyond what its libraries take anyway."""
 
-import json
 import sys
 import sysconfig
 import tempfile
@@ -44,9 +43,7 @@ def run(data: Path | None = None) -> dict[str, Any]:
     return {
         "seconds": helping | stepping,
         "help_extra_seconds": helping["--help"] - helping["import gymnasium"],
-        "first_step_extra_seconds": {env_id: stepping[env_id] - stepping["one cached kernel"] for env_id in ours},
+        "first_step_extra_seconds": {
+            env_id: stepping[env_id] - stepping["one cached kernel"] for env_id in ours
+        },
     }
-
-
-if __name__ == "__main__":
-    print(json.dumps(run(), indent=2))

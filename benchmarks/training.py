@@ -1,6 +1,5 @@
-"""What the puzzle costs a trainer: `make_sb3_env` beside `DummyVecEnv`, and stepping's share of PPO's time."""
+"""What the puzzle costs a trainer: `make_sb3_env` beside `DummyVecEnv`, and its share of PPO's time."""
 
-import json
 import time
 from collections.abc import Callable
 from functools import partial
@@ -91,7 +90,10 @@ def shares_of_own_recipe() -> dict[str, float]:
 @one_core()
 def run(data: Path | None = None) -> dict[str, Any]:
     torch.set_num_threads(1)
-    envs = {"make_sb3_env": make_sb3_env(ID, WORLDS), "DummyVecEnv": DummyVecEnv([partial(gym.make, ID)] * WORLDS)}
+    envs = {
+        "make_sb3_env": make_sb3_env(ID, WORLDS),
+        "DummyVecEnv": DummyVecEnv([partial(gym.make, ID)] * WORLDS),
+    }
     steps = rates({name: vec_steps(env) for name, env in envs.items()}, rounds=3)
     return {
         "steps_a_second": steps,
@@ -99,7 +101,3 @@ def run(data: Path | None = None) -> dict[str, Any]:
         "share_of_stock_ppo": {name: share_of_stock_ppo(env) for name, env in envs.items()},
         "share_of_own_recipe": shares_of_own_recipe(),
     }
-
-
-if __name__ == "__main__":
-    print(json.dumps(run(), indent=2))

@@ -1,0 +1,46 @@
+"""Figures as Markdown, and the marked blocks of a page that hold them."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+Figures = dict[str, Any]  # what a part's `run` returned, read back from JSON
+
+
+def number(value: float) -> str:
+    """Three significant digits at most, which is more than a timing can promise."""
+    rounded = float(f"{value:.3g}")
+    return f"{rounded / 1e6:g} M" if rounded >= 1e6 else f"{rounded:,g}"
+
+
+def seconds(value: float) -> str:
+    unit, scale = ("s", 1) if abs(value) >= 0.1 else ("ms", 1e3) if abs(value) >= 1e-4 else ("µs", 1e6)
+    return f"{number(value * scale)} {unit}"
+
+
+def times(ratio: float) -> str:
+    return f"{float(f'{ratio:.2g}'):,g}\N{MULTIPLICATION SIGN}"
+
+
+def lead(ratio: float) -> str:
+    """Our speed over a rival's, in bold where we lose."""
+    return f"**{times(ratio)}**" if ratio < 1 else times(ratio)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], labels: int = 1) -> str:
+    """The first `labels` columns are text, and the rest line up on the right."""
+    rule = ["---"] * labels + ["--:"] * (len(header) - labels)
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (header, rule, *rows))
+
+
+def fill(page: Path, blocks: dict[str, str]) -> None:
+    """Replaces what stands between `<!-- name -->` and `<!-- /name -->`, for each name."""
+    text = page.read_text(encoding="utf-8")
+    for name, block in blocks.items():
+        opening, closing = f"<!-- {name} -->", f"<!-- /{name} -->"
+        before, _, rest = text.partition(opening)
+        _, closed, after = rest.partition(closing)
+        if not closed:
+            raise ValueError(f"{page} lacks the marks {opening} and {closing}")
+        text = f"{before}{opening}\n\n{block}\n\n{closing}{after}"
+    page.write_text(text, encoding="utf-8")
