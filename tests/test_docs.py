@@ -1,0 +1,79 @@
+"""The manual's Python runs, and its links, commands and files are real."""
+
+import re
+import runpy
+import shlex
+
+import click
+import pytest
+from support import ROOT
+
+from pocket_arcade.cli import _build
+from pocket_arcade.envs.command import Recognizer
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+GAME_HEADINGS = ["Rules", "Actions", "Observation", "Reward", "End", "Options", "Expert"]
+
+
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text_of(page), re.MULTILINE | re.DOTALL)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", text_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        pytest.param(code, id=f"{page.stem}-{number}")
+        for page in PAGES
+        for number, code in enumerate(blocks(page, "python"), 1)
+    ],
+)
+def test_python_blocks_run(code, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("pocket_arcade.envs.core.window.Window.show", lambda *_: None)  # no waiting
+    (tmp_path / "example.py").write_text(code, encoding="utf-8")
+    assert runpy.run_path(str(tmp_path / "example.py"))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text_of(page)):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_commands_parse(page):
+    """They are not run: some open a window, train for minutes or start Ray."""
+    for line in re.findall(r"^(?:\$ )?pocket-arcade (.*)", text_of(page), re.MULTILINE):
+        command, words = _build(), shlex.split(line, comments=True)
+        while isinstance(command, click.Group):
+            command = command.commands[words.pop(0)]
+        assert command.make_parser(click.Context(command)).parse_args(words)[0], line
+
+
+def test_the_readme_lists_every_page():
+    assert all(f"(docs/{page.name})" in text_of(PAGES[0]) for page in PAGES[1:])
+
+
+@pytest.mark.parametrize("game", ["puzzle", "match3", "command", "balls"])
+def test_every_game_has_the_same_headings(game):
+    text = text_of(ROOT / "docs" / f"{game}.md")
+    assert re.findall(r"^## (.*)", text, re.MULTILINE) == GAME_HEADINGS
+    assert f"(media/{game}.gif)" in text
+
+
+def test_the_move_list_is_read(tmp_path):
+    (tmp_path / "moves.toml").write_text(blocks(ROOT / "docs" / "recognizer.md", "toml")[0])
+    recognizer = Recognizer(tmp_path / "moves.toml", rules="arcade")
+    assert [recognizer.feed(15 * step, pad) for step, pad in enumerate("21")] == [None, None]
+    assert recognizer.feed(30, "4K") == "hurricane kick"
