@@ -40,9 +40,9 @@ class Sb3Agent(Agent):
         self._model: Any = algorithm.load(path, device="cpu", seed=None, n_envs=1, buffer_size=1)
         game = batches_of(env)[0].game
         observed = getattr(env, "single_observation_space", env.observation_space)
-        own = self._model.observation_space
+        own = self._model.observation_space.shape or ()
         # SB3 moves a picture's channels to the front, so shapes are compared in any order.
-        if sorted(own.shape) != sorted(observed.shape or ()) or self._model.action_space != game.action_space:
+        if sorted(own) != sorted(observed.shape or ()) or self._model.action_space != game.action_space:
             raise ValueError(f"{path}: the model was trained on other observations or actions than these")
         self.memory = "an LSTM" if algorithm is RecurrentPPO else "none"
         self.reset()

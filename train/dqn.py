@@ -46,9 +46,9 @@ class MaskedValues(nn.Module):
 
 
 class MaskedPolicy(DQNPolicy):
-    def __init__(self, *arguments: Any, make_values: Any) -> None:
+    def __init__(self, observed: Any, actions: Any, schedule: Any, make_values: Any) -> None:
         self._make_values = make_values
-        super().__init__(*arguments, net_arch=[], optimizer_kwargs={"fused": True})
+        super().__init__(observed, actions, schedule, net_arch=[], optimizer_kwargs={"fused": True})
 
     def make_q_net(self) -> QNetwork:
         q_network = super().make_q_net()

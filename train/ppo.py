@@ -70,8 +70,16 @@ class OnPolicyLearner(Sb3Learner[SettingsT]):
 class NetworkPolicy(MaskableActorCriticPolicy):
     """What MaskablePPO asks of a policy, from one pass through our network and one softmax."""
 
-    def __init__(self, *arguments: Any, network: nn.Module, critic: nn.Module | None, bfloat16: bool) -> None:
-        super().__init__(*arguments, net_arch=[], ortho_init=False)
+    def __init__(
+        self,
+        observed: Any,
+        actions: Any,
+        schedule: Any,
+        network: nn.Module,
+        critic: nn.Module | None,
+        bfloat16: bool,
+    ) -> None:
+        super().__init__(observed, actions, schedule, net_arch=[], ortho_init=False)
         del self.action_net, self.value_net
         self.network, self.critic, self._bfloat16 = network, critic, bfloat16
         self.optimizer = torch.optim.Adam(self.parameters(), eps=1e-5, fused=True)

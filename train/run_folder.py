@@ -73,7 +73,8 @@ def write_plan(folder: Path, plan: Plan, device: str) -> None:
 def read_plan(folder: Path, file: str = PLAN_FILE) -> Plan:
     record = read_record(folder / file, _PLAN_FIELDS)
     whole_number(f"{folder / file}: settings.steps", record["settings"].get("steps"), 1, MAX_STEPS)
-    return Plan(**record | {"id": known_id(record["id"])})
+    record["id"] = known_id(record["id"])
+    return Plan(**record)
 
 
 def write_table(path: Path, rows: list[dict[str, Any]]) -> None:

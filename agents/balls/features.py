@@ -126,7 +126,7 @@ class BallsFeatures(Features[Balls]):
 
     def encode(self, observations: Array, previous: Array) -> Array:
         inputs = np.empty((len(observations), len(HEADINGS), PER_HEADING), np.float32)
-        seen = np.require(observations, np.float32, "CW")
+        seen = np.require(observations, np.float32, ["C", "W"])
         _encode(self.game.rules, seen, np.empty((2, 2)), np.empty((len(TIMES), 2, SECTORS)), inputs)
         return inputs.reshape(len(observations), self.size)
 

@@ -18,5 +18,5 @@ class HeadingScorer(nn.Module):
         self.value = mlp(units, [units], 1)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        judged = self.judge(inputs.unflatten(1, (-1, self._per_heading)))
+        judged = self.judge(torch.unflatten(inputs, 1, (-1, self._per_heading)))
         return torch.cat([self.score(judged)[..., 0], self.value(judged.mean(dim=1))], dim=1)

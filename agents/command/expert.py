@@ -173,7 +173,8 @@ def _goal(matcher: Matcher, route: Array, scene: Array, window: int) -> Goal:
         if matcher.charges[index, TIMER] == first:
             charge = index
     move, buttons, last = np.int64(route[MOVE]), np.int64(route[TRIGGER]) & BOTH, np.int64(route[LAST])
-    return Goal(move, buttons, first, last, charge, scene[FACING_LEFT] != 0, np.int64(scene[IMPACT]), window)
+    facing_left, impact = scene[FACING_LEFT] != 0, np.int64(scene[IMPACT])
+    return Goal(int(move), int(buttons), int(first), int(last), charge, facing_left, int(impact), window)
 
 
 @kernel(inline=True)

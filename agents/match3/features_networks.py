@@ -21,8 +21,8 @@ class DragNetwork(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         overall, rest = inputs[:, :OVERALL], inputs[:, OVERALL:]
         moves = self.each_move(rest[:, : self._directions * PER_MOVE].reshape(-1, PER_MOVE))
-        moves = moves.unflatten(0, (-1, self._directions))
-        picks = self.pick_score(rest[:, : self._cells * PER_PICK].unflatten(1, (-1, PER_PICK)))
+        moves = torch.unflatten(moves, 0, (-1, self._directions))
+        picks = self.pick_score(torch.unflatten(rest[:, : self._cells * PER_PICK], 1, (-1, PER_PICK)))
         summary = moves.mean(dim=1) * overall[:, HOLDING, None]
         release, value = self.release_and_value(torch.cat([summary, overall], dim=1)).split(1, dim=1)
         return torch.cat(
@@ -37,7 +37,7 @@ class SwapNetwork(nn.Module):
         self.value = mlp(2, layers[-1:], 1)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        swaps = inputs.unflatten(1, (-1, PER_SWAP))
+        swaps = torch.unflatten(inputs, 1, (-1, PER_SWAP))
         outputs = self.each_swap(swaps)
         worth = outputs[..., 1] * swaps[..., FILLED]
         value = self.value(torch.stack([worth.amax(dim=1), worth.mean(dim=1)], dim=1))

@@ -66,7 +66,8 @@ class CostToGo:
 
     def search(self, board: Array, beam: int) -> Route:
         """Keeps the `beam` cheapest new boards at each depth, up to the game's step limit."""
-        boards, levels, nodes = board[None], [], 0
+        boards, nodes = board[None], 0
+        levels: list[tuple[Array, Array, Array]] = []
         seen = set((boards @ self._hash_weights).tolist())
         while len(levels) < self.game.max_steps and self.manhattan(boards[:1]):
             children = self.children(boards)

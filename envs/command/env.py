@@ -46,7 +46,7 @@ class Command(Game[Fights]):
     has_masks = False
     info_fields = ("move",)
     rules: Rules
-    observation_space: spaces.MultiDiscrete
+    observation_space: "spaces.MultiDiscrete[np.int16]"
 
     def __init__(
         self,

@@ -175,7 +175,7 @@ def step(rules: Rules, state: Fights, actions: Array, active: Array, window: int
         if scene[LOCK]:
             scene[LOCK] -= 1
         else:
-            move, delay = enter(matcher, memory, stick, buttons, scene[FACING_LEFT] != 0)
+            move, delay = enter(matcher, memory, int(stick), int(buttons), scene[FACING_LEFT] != 0)
             if move != NO_MOVE:
                 scored = _perform(state, world, move, delay, window, now)
                 _clear(memory)

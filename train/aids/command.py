@@ -59,8 +59,8 @@ class CommandAids(Aids[Command, Fights]):
     def after_step(self, state: Fights, actions: Array) -> None:
         scene, reward = state.observation, state.episodes.reward
         scored, landed = reward > 0, scene[:, LANDED] != self._landed
-        self._attacks += np.count_nonzero(landed)
-        self._counters += np.count_nonzero(scored)
+        self._attacks += int(np.count_nonzero(landed))
+        self._counters += int(np.count_nonzero(scored))
         memory = (scene[:, SCENE:] if self.game.rules.history else state.hidden)[
             :, : self._worth.shape[1]
         ].copy()

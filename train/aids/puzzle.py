@@ -57,5 +57,5 @@ class PuzzleAids(Aids[Puzzle, Puzzles]):
             episodes.truncated[:] |= (
                 episodes.steps >= self.settings.patience * self.curriculum["scramble"] + SPARE_STEPS
             )
-        self._ended += np.count_nonzero(episodes.terminated | episodes.truncated)
-        self._solved += np.count_nonzero(episodes.success)
+        self._ended += int(np.count_nonzero(episodes.terminated | episodes.truncated))
+        self._solved += int(np.count_nonzero(episodes.success))
