@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 INPUTS := pyproject.toml constraints.txt
 
-.PHONY: demo test lint types test-cluster benchmarks
+.PHONY: demo test lint types test-wheel test-cluster benchmarks
 
 demo: .venv/core.installed
 	$(BIN)/pocket-arcade watch Puzzle15-v0
@@ -20,6 +20,9 @@ types: .venv/dev.installed
 	rm -rf build/typed && mkdir -p build/typed/pocket_arcade
 	ln -s "$(CURDIR)"/app/* "$(CURDIR)"/envs "$(CURDIR)"/agents "$(CURDIR)"/train build/typed/pocket_arcade
 	MYPYPATH=build/typed $(BIN)/mypy -p pocket_arcade
+
+test-wheel: .venv/dev.installed
+	$(BIN)/pytest --quiet -m wheel tests/install
 
 # Ray runs only where it can reach nothing: in a network namespace that has loopback alone.
 test-cluster: .venv/cluster.installed
