@@ -11,7 +11,7 @@ FORMAT_VERSION = 1
 
 
 def check_version(version: object, place: object) -> None:
-    if version != FORMAT_VERSION:
+    if version not in (FORMAT_VERSION, str(FORMAT_VERSION)):
         known = f"this release reads version {FORMAT_VERSION}"
         raise ValueError(f"{place}: format_version is {reprlib.repr(version)}, and {known}")
 

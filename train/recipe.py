@@ -1,11 +1,10 @@
 """Recipes: TOML files of settings, with a table for each algorithm."""
 
-import tomllib
 from pathlib import Path
 from typing import Any
 
 from pocket_arcade.agents.stored import FORMAT_VERSION, check_version
-from pocket_arcade.envs.core.files import read_text
+from pocket_arcade.envs.core.files import parse_toml, read_text
 from pocket_arcade.train.algorithms import ALGORITHMS
 
 TABLES = ("aids", "options")
@@ -31,7 +30,7 @@ def _read(path: str | Path, algo: str) -> dict[str, Any]:
     """Settings outside any algorithm's table hold for all of them."""
     text = read_text(path)
     try:
-        shared = _tidy(tomllib.loads(text))
+        shared = _tidy(parse_toml(text, hint="a setting reads learning_rate = 3e-4"))
         version = shared.pop("format_version", FORMAT_VERSION)
         tables = {name: shared.pop(name.replace("-", "_"), {}) for name in ALGORITHMS}
         if not isinstance(tables[algo], dict):
@@ -40,7 +39,7 @@ def _read(path: str | Path, algo: str) -> dict[str, Any]:
             present = ", ".join(name for name in tables if tables[name])
             raise ValueError(f"it has settings for {present}, but none for {algo}; choose with --algo")
         recipe = _merged([shared, tables[algo]])
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     check_version(version, path)
     return recipe

@@ -36,10 +36,14 @@ class Group(NamedTuple):
     runs: list[Result]
 
 
+def _as_name(heading: str) -> str:
+    return heading.lower().replace(" ", "_")
+
+
 def _read_curve(path: Path) -> Array:
     """The columns of `CURVE_COLUMNS`, also from a log that a spreadsheet has saved again."""
     lines = list(enumerate(read_text(path, MAX_LOG_MEGABYTES).splitlines(), 1))
-    start = next((index for index, (_, line) in enumerate(lines) if "mean_return" in line.lower()), None)
+    start = next((index for index, (_, line) in enumerate(lines) if "mean_return" in _as_name(line)), None)
     if start is None:
         raise ValueError(f"{path}: no header names the columns {', '.join(CURVE_COLUMNS)}")
     separator = max(",;\t|", key=lines[start][1].count)
@@ -49,7 +53,7 @@ def _read_curve(path: Path) -> Array:
             cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
         ]
         if names is None:
-            names = [cell.lower() for cell in cells]
+            names = [_as_name(cell) for cell in cells]
         elif any(cells):
             named = dict(zip(names, cells, strict=False))
             rows.append(

@@ -3,12 +3,11 @@
 import os
 import re
 import reprlib
-import tomllib
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 from pocket_arcade.envs.command.notation import Move, read_move
-from pocket_arcade.envs.core.files import read_text
+from pocket_arcade.envs.core.files import parse_toml, read_text
 from pocket_arcade.envs.core.options import refuse_unknown
 
 FORMAT_VERSION = 1
@@ -31,7 +30,7 @@ def read_moves(source: MoveList, arcade: bool) -> tuple[Move, ...]:
 
 
 def parse_move_list(text: str, arcade: bool) -> tuple[Move, ...]:
-    document = _parse_toml(text)
+    document = parse_toml(text, hint='a move reads "hurricane kick" = "214K"')
     reserved = {key.lower(): document.pop(key) for key in list(document) if key.lower() in RESERVED_KEYS}
     version = reserved.get("version", FORMAT_VERSION)
     if str(version) != str(FORMAT_VERSION):
@@ -45,17 +44,6 @@ def parse_move_list(text: str, arcade: bool) -> tuple[Move, ...]:
     if not isinstance(reserved["moves"], dict):
         raise ValueError('moves must be one [moves] table, with lines such as hadouken = "236P"')
     return _read_entries(reserved["moves"], arcade)
-
-
-def _parse_toml(text: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text + "\n")  # the line end gives a fault in the last line a number too
-    except RecursionError:
-        raise ValueError("not valid TOML: it is nested too deeply") from None
-    except tomllib.TOMLDecodeError as error:
-        place = re.search(r"\(at line (\d+)", str(error))
-        line = f", in {text.split(chr(10))[int(place[1]) - 1].strip()[:60]!r}" if place else ""
-        raise ValueError(f'not valid TOML: {error}{line}; a move reads "hurricane kick" = "214K"') from None
 
 
 def _read_entries(entries: Mapping[str, Any], arcade: bool) -> tuple[Move, ...]:

@@ -1,10 +1,13 @@
 """Reading users' text, and writing files so that a failure leaves the earlier one whole."""
 
 import os
+import re
 import sys
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
@@ -27,6 +30,18 @@ def read_text(path: str | os.PathLike[str], max_megabytes: int = 1) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ValueError(f"{path}, line {line}: this is not UTF-8 text; save the file as UTF-8") from None
+
+
+def parse_toml(text: str, hint: str) -> dict[str, Any]:
+    """A refusal quotes the line, which shows up what an editor hides, such as a no-break space."""
+    try:
+        return tomllib.loads(text + "\n")  # the line end gives a fault in the last line a number too
+    except RecursionError:
+        raise ValueError("not valid TOML: it is nested too deeply") from None
+    except tomllib.TOMLDecodeError as error:
+        place = re.search(r"\(at line (\d+)", str(error))
+        line = f", in {text.split(chr(10))[int(place[1]) - 1].strip()[:60]!r}" if place else ""
+        raise ValueError(f"not valid TOML: {error}{line}; {hint}") from None
 
 
 @contextmanager

@@ -19,6 +19,7 @@ def plan_from(folder, text, **tuned):
         CLEAN,
         "\ufeff# Mine\r\n\r\n" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
+        'format_version = "1"\n' + CLEAN,
         CLEAN.upper().replace("_", "-"),
         "format_version = 1\nlearning_rate = 2e-3\nlayers = [8, 8]\naids.pass_rate = 0.5\n[dqn]\ngamma = 0.1",
     ],
@@ -34,6 +35,7 @@ def test_a_recipe_lies_over_the_ids_own_and_under_the_flags(tmp_path, text):
     ("text", "cause"),
     [
         ("learning_rate: 1", "line 1"),
+        ("gamma =\N{NO-BREAK SPACE}1", r"in 'gamma =\\xa01'"),
         ("lerning_rate = 1", "unknown setting of ppo 'lerning_rate'"),
         ("gamma = 2", "gamma must be a number from 0 to 1"),
         ("gamma = nan", "gamma must be"),

@@ -153,7 +153,8 @@ def test_report_groups_seeds_and_reads_a_resaved_log(cli, tmp_path):
 
     shutil.copytree("runs", "saved")
     path = Path("saved/a/progress.csv")
-    path.write_text("\ufeffMy run\r\n\r\n" + path.read_text().upper().replace(",", ";") + ";;\n")
+    saved = path.read_text().upper().replace(",", ";").replace("_", " ")
+    path.write_text(f"\ufeffMy run\r\n\r\n{saved};;\n")
     assert cli("report", "saved").out == result.out
     path.write_text("steps;seconds;mean_return\n0;0;-1,5\n")
     assert "line 2: mean_return is '-1,5'" in cli("report", "saved").err
