@@ -58,7 +58,8 @@ def test_commands_parse(page):
         command, words = _build(), shlex.split(line, comments=True)
         while isinstance(command, click.Group):
             command = command.commands[words.pop(0)]
-        assert command.make_parser(click.Context(command)).parse_args(words)[0], line
+        arguments = command.make_parser(click.Context(command)).parse_args(words)
+        assert not arguments[1], f"words left over in: {line}"
 
 
 def test_the_readme_lists_every_page():

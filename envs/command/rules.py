@@ -168,8 +168,8 @@ def step(rules: Rules, state: Fights, actions: Array, active: Array, window: int
         dropped = rules.drop_chance > 0 and random_unit(state.episodes.rng, world) < rules.drop_chance
         pad = rules.pads[np.uint64(_receive(rules, state, world, actions[world], dropped, now))]
         stick, buttons = np.int64(pad[0]), np.int64(pad[1])
-        if dropped and matcher.arcade:  # the stick stays as the observation has it: neutral after a lock
-            stick = np.int64(memory[matcher.pad + STICK])
+        if dropped and matcher.arcade:  # the pad stays as the observation has it: neutral after a lock
+            stick, buttons = np.int64(memory[matcher.pad + STICK]), np.int64(memory[matcher.pad + BUTTONS])
 
         move, scored = NO_MOVE, False
         if scene[LOCK]:

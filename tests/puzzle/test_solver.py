@@ -114,11 +114,11 @@ def test_korf_100_are_optimal_and_replay_in_the_environment():
 
 
 def test_a_search_goes_on_where_it_paused():
-    board = [[4, 9, 15, 5], [3, 0, 10, 12], [11, 6, 2, 1], [14, 8, 7, 13]]
+    board = [[11, 15, 9, 13], [3, 12, 10, 14], [4, 7, 6, 2], [8, 5, 1, 0]]
     solution = solve(board)
     assert solution.nodes > ida_star.NODES_A_CALL
     assert played(board, solution.moves) == goal_of(16)
-    assert solution.length == 60  # as the large tables find without a pause
+    assert solution.length == 74  # it lies 6 moves along the way from a position known to need 80
 
 
 def test_24_puzzles_come_close_to_optimal():

@@ -47,7 +47,8 @@ def test_answers_keep_their_order_around_a_bad_board(cli, jobs):
     ("arguments", "reason"),
     [
         ([], "either a board or --file"),
-        (["1 2 3"], "3 tiles"),
+        (["1 2 0"], "3 tiles"),
+        (["1 2 3"], "no blank"),
         (["two.txt"], "--file two.txt"),
         (["--file", "absent.txt"], "absent.txt: No such file"),
         (["--file", "-"], "no board found"),

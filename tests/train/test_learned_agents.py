@@ -113,13 +113,15 @@ def test_a_pickle_in_place_of_weights_is_refused(tmp_path):
 
 @pytest.mark.parametrize("algorithm", [PPO, DQN, MaskablePPO, RecurrentPPO])
 def test_an_sb3_zip_plays(tmp_path, algorithm):
-    env = gym.make("Puzzle8-v0")
-    policy = "MlpLstmPolicy" if algorithm is RecurrentPPO else "MlpPolicy"
+    env, policy = gym.make("Puzzle8-v0"), "MlpPolicy"
+    if algorithm is RecurrentPPO:  # it cannot build its LSTM on a MultiDiscrete
+        env, policy = gym.wrappers.FlattenObservation(env), "MlpLstmPolicy"
     model = algorithm(policy, env, seed=0)
     model.save(tmp_path / "model.zip")
     agent = make_agent(tmp_path / "model.zip", env)
     for seed in range(5):
         observation, info = env.reset(seed=seed)
+        agent.reset()
         masking = {"action_masks": info["action_mask"]} if algorithm is MaskablePPO else {}
         assert agent.act(observation, info) == model.predict(observation, deterministic=True, **masking)[0]
     with pytest.raises(ValueError, match="other observations"):
