@@ -19,7 +19,7 @@ from pocket_arcade.envs.puzzle.env import Puzzle
 from pocket_arcade.envs.puzzle.rules import MOVE_LETTERS
 from pocket_arcade.envs.registry import listings
 
-DEFAULT_BEAM, MAX_BEAM = 2048, 65_536
+DEFAULT_BEAM, MAX_BEAM = 3584, 65_536
 MEMORY = f"the plan from a beam search {DEFAULT_BEAM:,} wide"
 
 

@@ -13,6 +13,8 @@ from pocket_arcade.envs.puzzle.env import Puzzle
 
 MOVES_PER_UNIT = 4.0  # of the network's output, which is the cost beyond the Manhattan distance
 BOARDS_AT_ONCE = 1024  # keeps a pass inside the processor's cache
+SCOUT_BEAM = 128
+DOUBT = 1.65  # learned costs run high: on shortest routes, 99% are under this many times the moves left
 
 
 class Children(NamedTuple):
@@ -59,28 +61,41 @@ class CostToGo:
     @torch.no_grad()
     def costs(self, boards: Array) -> Array:
         parts = [
-            self.excess(boards[at : at + BOARDS_AT_ONCE]) for at in range(0, len(boards), BOARDS_AT_ONCE)
+            self.excess(part) for part in np.split(boards, range(BOARDS_AT_ONCE, len(boards), BOARDS_AT_ONCE))
         ]
         manhattan = self.manhattan(boards)
         return np.where(manhattan > 0, manhattan + torch.cat(parts).clamp_min(0).cpu().numpy(), 0)
 
     def search(self, board: Array, beam: int) -> Route:
-        """Keeps the `beam` cheapest new boards at each depth, up to the game's step limit."""
+        """A narrow beam finds a route. The full one then follows only boards that might shorten it."""
+        known = self._beam_search(board, min(beam, SCOUT_BEAM), self.game.max_steps, np.inf)
+        if beam <= SCOUT_BEAM:
+            return known
+        # All solutions of a board have the same parity, so a shorter one saves at least two moves.
+        limit, doubt = (len(known.actions) - 2, DOUBT) if known.solved else (self.game.max_steps, np.inf)
+        found = self._beam_search(board, beam, limit, doubt)
+        return (found if found.solved else known)._replace(nodes=known.nodes + found.nodes)
+
+    def _beam_search(self, board: Array, beam: int, limit: int, doubt: float) -> Route:
+        """Keeps the `beam` cheapest new boards at each depth, of those that may end within `limit` moves."""
         boards, nodes = board[None], 0
         levels: list[tuple[Array, Array, Array]] = []
         seen = set((boards @ self._hash_weights).tolist())
-        while len(levels) < self.game.max_steps and self.manhattan(boards[:1]):
-            children = self.children(boards)
+        while len(levels) < limit and self.manhattan(boards[:1]):
+            children, moves_left = self.children(boards), limit - len(levels)
             hashes, distinct = np.unique(children.boards @ self._hash_weights, return_index=True)
-            unseen = np.array([key not in seen for key in hashes.tolist()])
-            if not unseen.any():
+            wanted = np.array([key not in seen for key in hashes.tolist()])
+            wanted &= self.manhattan(children.boards[distinct]) < moves_left
+            hashes, distinct = hashes[wanted], distinct[wanted]
+            costs, nodes = self.costs(children.boards[distinct]), nodes + len(distinct)
+            best = costs.argsort(kind="stable")[:beam]
+            best = best[costs[best] < moves_left * doubt]
+            if not len(best):
                 break
-            hashes, distinct = hashes[unseen], distinct[unseen]
-            best = self.costs(children.boards[distinct]).argsort(kind="stable")[:beam]
             seen.update(hashes[best].tolist())
             kept = distinct[best]
             levels.append((boards, children.parents[kept], children.actions[kept]))
-            boards, nodes = children.boards[kept], nodes + len(distinct)
+            boards = children.boards[kept]
         route, index = Route([], [], not self.manhattan(boards[:1]), nodes), 0
         for earlier, parents, actions in reversed(levels):
             route.actions.insert(0, int(actions[index]))

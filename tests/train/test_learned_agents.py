@@ -49,6 +49,14 @@ def test_the_value_agent_solves_near_optimally(cli):
     assert "4 rows" in cli("solve", "puzzle", "1 2 3 4 5 6 7 0 8", "--agent", "value").err
 
 
+def test_the_full_beam_shortens_a_narrow_ones_route(cli):
+    env = gym.make("Puzzle15-v0")
+    board, _ = env.reset(seed=777_011)  # the scouting beam alone takes a longer way here
+    moves = json.loads(cli("solve", "puzzle", *board, "--agent", "value", "--json").out)["moves"]
+    assert len(moves) == distance(board)
+    assert [env.step("URDL".index(move))[2] for move in moves][-1]
+
+
 @pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
 def test_a_batch_agent_acts_as_single_ones_do_across_episodes(mode):
     options = {"max_steps": 7}
