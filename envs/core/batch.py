@@ -43,7 +43,7 @@ class Batch(Generic[GameT]):
         space = game.action_space
         self.action_count = int(space.n) if isinstance(space, spaces.Discrete) else 0
         self.actions = np.zeros((worlds, *(space.shape or ())), np.int64 if self.action_count else np.float64)
-        self._arrays: list[Array] = list(leaves(self.state))
+        self._take_views()
         self._rules_seal = zlib.crc32(
             repr([np.asarray(rule).tolist() for rule in leaves(game.rules)]).encode()
         )
@@ -53,7 +53,12 @@ class Batch(Generic[GameT]):
         vars(self).update(fields)
         self.state, self.actions = copy_state(self.state), self.actions.copy()
         self.everyone = self.everyone.copy()
-        self._arrays = list(leaves(self.state))
+        self._take_views()
+
+    def _take_views(self) -> None:
+        self._arrays: list[Array] = list(leaves(self.state))
+        # Slicing these anew would be a tenth of a single environment's step.
+        self.first_observation, self.first_mask = self.state.observation[0], self.state.mask[0]
 
     def require_started(self) -> None:
         if not self.started:

@@ -54,15 +54,16 @@ class ArcadeEnv(gym.Env[Array, Any], Generic[GameT]):
         return observation, episodes.reward.item(), terminated, truncated, info
 
     def _report(self) -> tuple[Array, dict[str, Any]]:
-        game, state = self.game, self.batch.state
-        info = {"action_mask": state.mask[0].copy()} if self.batch.action_count else {}
+        game, batch = self.game, self.batch
+        state = batch.state
+        info = {"action_mask": batch.first_mask.copy()} if batch.action_count else {}
         if game.can_be_won:
             info["is_success"] = state.episodes.success.item()
         for field in game.info_fields:
             info[field] = getattr(state, field).item()
         if self.render_mode == "human":
             self.render()
-        return state.observation[0].copy(), info
+        return batch.first_observation.copy(), info
 
     def action_masks(self) -> Array:
         """True for each legal action."""
