@@ -40,22 +40,35 @@ def _leave_interrupted() -> NoReturn:
     os._exit(INTERRUPTED)  # a compiled search on another thread cannot be waited for
 
 
+def _is_interrupt(error: BaseException | None) -> bool:
+    """Ctrl-C that lands inside a lock or an import comes out as another error, raised while it unwinds."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or _is_interrupt(error.__context__))
+
+
 def _notice_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
     """While Numba compiles, Ctrl-C often lands in a callback from LLVM, which cannot pass it on."""
-    if issubclass(lost.exc_type, KeyboardInterrupt):
+    if _is_interrupt(lost.exc_value):
         _leave_interrupted()
     sys.__unraisablehook__(lost)
+
+
+def _run(arguments: Sequence[str] | None) -> int | None:
+    try:
+        status: int | None = _build().main(arguments, "pocket-arcade", standalone_mode=False)
+    except BaseException as error:
+        if isinstance(error, click.Abort) or _is_interrupt(error):
+            _leave_interrupted()
+        raise
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     sys.unraisablehook = _notice_lost_interrupt
     try:
-        sys.exit(_build().main(arguments, "pocket-arcade", standalone_mode=False))
+        sys.exit(_run(arguments))
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
         sys.exit(0)
-    except (click.Abort, KeyboardInterrupt):
-        _leave_interrupted()
     except click.ClickException as error:
         complain(error.format_message())
     except OSError as error:

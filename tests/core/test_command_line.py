@@ -21,16 +21,33 @@ def test_a_setting_reads_as_it_is_typed(text, value):
     assert type(settings["max_steps"]) is type(value)
 
 
-INTERRUPT_IN_A_CALLBACK = """
-import ctypes, signal
+INTERRUPTED_COMMAND = """
+import ctypes, signal, sys, threading
 from pocket_arcade.cli import list_command, main
-callback = ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))
-list_command.command.callback = lambda **_: callback()
+
+def in_a_callback_from_c(**_):
+    ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()
+
+def between_a_release_and_the_next_acquire(**_):
+    with (lock := threading.RLock()):
+        lock.release()
+        signal.raise_signal(signal.SIGINT)
+
+def in_an_import(**_):
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except BaseException as error:
+        raise ImportError("initialisation failed") from error
+
+list_command.command.callback = globals()[sys.argv[1]]
 signal.signal(signal.SIGINT, signal.default_int_handler)
 main(["list"])
 """
 
 
-def test_ctrl_c_stops_a_command_even_inside_a_callback_from_c():
-    result = run_python("-c", INTERRUPT_IN_A_CALLBACK)
+@pytest.mark.parametrize(
+    "place", ["in_a_callback_from_c", "between_a_release_and_the_next_acquire", "in_an_import"]
+)
+def test_ctrl_c_stops_a_command_wherever_it_lands(place):
+    result = run_python("-c", INTERRUPTED_COMMAND, place)
     assert (result.returncode, result.stderr) == (130, "Interrupted.\n")
