@@ -72,6 +72,7 @@ class Run:
         best = folder / BEST_FILE
         self._best_return = read_tensors(best)[1].get("mean_return") if best.exists() else None
         self._clocks = time.monotonic(), time.process_time()
+        self._validation_repaid_at = 0.0  # when learning will have had as long as the last validation took
 
     def _progress(self) -> float:
         standing, now = self.standing, (time.monotonic(), time.process_time())
@@ -80,8 +81,14 @@ class Run:
         standing.steps, self._clocks = self.learner.steps, now
         return self.plan.progress(standing.steps, standing.seconds)
 
+    def _validation_due(self, before: float, progress: float) -> bool:
+        """A run by the clock skips validations that would leave under half of its time for learning."""
+        points = self.settings.validations
+        affordable = not self.plan.minutes or time.monotonic() >= self._validation_repaid_at
+        return progress >= 1.0 or (affordable and int(progress * points) > int(before * points))
+
     def _validate(self, readings: dict[str, float], board: SummaryWriter) -> str:
-        plan, learner, standing = self.plan, self.learner, self.standing
+        plan, learner, standing, started = self.plan, self.learner, self.standing, time.monotonic()
         if not all(tensor.isfinite().all() for tensor in learner.playing_weights().values()):
             raise ValueError("the weights are no longer finite; try a lower learning_rate")
         seeds = derive_seeds(plan.seed, Stream.VALIDATION, self.settings.validation_episodes)
@@ -98,6 +105,8 @@ class Run:
             if value is not None:
                 board.add_scalar(name if "/" in name else f"validation/{name}", value, standing.steps)
         board.flush()
+        ended = time.monotonic()
+        self._validation_repaid_at = ended + (ended - started)
         success = "" if played["success_rate"] is None else f", success {played['success_rate']:.0%}"
         return f"{standing.steps:,} steps, return {played['mean_return']:.2f}{success}"
 
@@ -112,7 +121,7 @@ class Run:
         self._on_checkpoint(self.standing)
 
     def learn(self) -> None:
-        learner, standing, points = self.learner, self.standing, self.settings.validations
+        learner, standing = self.learner, self.standing
         progress = self.plan.progress(standing.steps, standing.seconds)
         learner.practice.aids.before_round(progress)
         learner.practice.start()
@@ -133,7 +142,7 @@ class Run:
                 learner.practice.aids.before_round(progress)
                 readings = learner.learn_round()
                 before, progress = progress, self._progress()
-                due = int(progress * points) > int(before * points)
+                due = self._validation_due(before, progress)
                 if due:
                     bar.set_postfix_str(status := self._validate(readings, board), refresh=False)
                     if bar.disable:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from filelock import FileLock
@@ -14,6 +15,7 @@ from support import tuned
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from pocket_arcade.agents.weights import read_tensors
+from pocket_arcade.train import running
 from pocket_arcade.train.plan import Request, make_plan
 from pocket_arcade.train.running import Run, train
 
@@ -134,6 +136,29 @@ def test_a_full_disk_leaves_the_checkpoint_whole(cli, tmp_path, monkeypatch):
     assert "No space left" in result.err
     assert {path: path.read_bytes() for path in before} == before
     assert cli(*TRAIN, "--resume").status == 0
+
+
+@pytest.mark.parametrize(("steps", "minutes", "validations"), [(None, 1, 5), (256 * 20, None, 21)])
+def test_slow_validation_is_skipped_only_in_a_run_by_the_clock(
+    tmp_path, monkeypatch, steps, minutes, validations
+):
+    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now, process_time=lambda: clock.now)
+
+    def lasting(seconds, function):
+        def slowed(*arguments):
+            clock.now += seconds
+            return function(*arguments)
+
+        return slowed
+
+    monkeypatch.setattr(running, "time", clock)
+    monkeypatch.setattr(running, "play_episodes", lasting(8, running.play_episodes))
+    request = Request("Puzzle8-v0", "ppo", 0, steps, minutes, {"rows": 2}, None, QUICK | {"validations": 20})
+    run = Run(make_plan(request), tmp_path, "cpu", lambda standing: None)
+    run.learner.learn_round = lasting(1, run.learner.learn_round)
+    run.learn()
+    assert len(log(tmp_path)) == validations
+    assert int(log(tmp_path)[-1]["steps"]) == run.learner.steps >= 256 * 20
 
 
 def test_minutes_end_a_run(cli):
