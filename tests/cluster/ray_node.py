@@ -16,11 +16,14 @@ from pocket_arcade.train.sweep.cluster import LOCAL_VARIABLES, start_local
 def run_head():
     start_local(cpus=1)
     import ray
+    from ray._private.utils import publish_error_to_driver
 
     held = ray.util.placement_group([{"CPU": 1}])
     print(ray.get_runtime_context().gcs_address, flush=True)
     sys.stdin.readline()
     ray.util.remove_placement_group(held)
+    for _ in range(2):  # a caller's Ray holds a repeated notice back, and prints it as it disconnects
+        publish_error_to_driver("notice", "A notice to all.", ray._private.worker.global_worker.gcs_client)
     sys.stdin.read()
 
 

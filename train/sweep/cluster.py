@@ -98,6 +98,13 @@ def join(address: str) -> None:
         raise ValueError(f"cannot join the Ray cluster at {address} ({advice}): {cause}") from None
 
 
+def leave() -> None:
+    """Left until exit, this would print the repeated notices that Ray holds back among our results."""
+    import ray
+
+    ray.shutdown()
+
+
 def trial_resources(placement: Placement, threads: int, gpus: float) -> dict[str, float]:
     """A trial has a GPU to itself, unless more jobs are asked for than there are GPUs."""
     if placement.device != "cuda" and not (placement.device == "auto" and gpus):

@@ -1,6 +1,7 @@
 """Takes a sweep to its end, and tells how each trial did."""
 
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,8 @@ def run_sweep(sweep: Sweep, folder: Path, placement: cluster.Placement, fresh: b
         if fresh:
             require_unused(folder)
         waiting = [trial for trial in trials if final_evaluation(folder, trial) is None]
-        failures = _run_on_ray(sweep, folder, waiting, placement) if waiting else {}
+        with redirect_stdout(sys.stderr):  # Ray prints a cluster's notices for as long as it is connected
+            failures = _run_on_ray(sweep, folder, waiting, placement) if waiting else {}
         return [_record(folder, trial, failures.get(trial.name)) for trial in trials]
 
 
@@ -39,7 +41,9 @@ def _run_on_ray(
     write_sweep(folder, sweep)  # only now, so that a sweep which could not start needs no --resume
     total = len(sweep.variants) * sweep.seeds
     print(f"{len(trials):,} of {total:,} trials to run, into {folder}", file=sys.stderr)
-    return run_trials(folder, trials, placement, resources)
+    failures = run_trials(folder, trials, placement, resources)
+    cluster.leave()
+    return failures
 
 
 def _record(folder: Path, trial: Trial, failure: str | None) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import os
 import pickle
 import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -123,7 +122,7 @@ def run_trials(
     plans = {trial.name: trial.plan for trial in trials}
     trainable = tune.with_parameters(run_trial, plans=plans, device=placement.device)
     collector = Collector(folder, trials)
-    with collector.bar, TemporaryDirectory() as storage, redirect_stdout(sys.stderr):
+    with collector.bar, TemporaryDirectory() as storage:
         tuner = tune.Tuner(
             tune.with_resources(trainable, resources),
             param_space={"name": tune.grid_search(list(plans))},
