@@ -1,7 +1,6 @@
 """What an agent is, and the two that need no training."""
 
 from abc import ABC, abstractmethod
-from importlib import import_module
 from typing import Any, Generic, TypeAlias
 
 import gymnasium as gym
@@ -84,7 +83,7 @@ class RandomAgent(Agent):
 
 
 class Expert(ABC, Generic[GameT, StateT]):
-    """A game's best known play. `agents/<game>/expert.py` defines it, named as in `PuzzleExpert`."""
+    """A game's best known play."""
 
     def __init__(self, game: GameT) -> None:
         self.game = game
@@ -114,6 +113,5 @@ class ExpertAgent(Agent):
 
 
 def expert_for(game: GameT) -> Expert[GameT, Any]:
-    module = import_module(f"pocket_arcade.agents.{game.name}.expert")
-    expert: Expert[GameT, Any] = getattr(module, f"{game.name.title()}Expert")(game)
+    expert: Expert[GameT, Any] = game.spec.load("expert")(game)
     return expert

@@ -6,20 +6,26 @@ from typing import Any
 
 from pocket_arcade.agents.base import Agent, AnyEnv, ExpertAgent, RandomAgent
 from pocket_arcade.agents.card import BEST_FILE, CARD_FILE, Card, read_card
-from pocket_arcade.agents.plugins import needing_extra
+from pocket_arcade.agents.extras import needing_extra
+from pocket_arcade.envs.registry import listings
 
-SHIPPED = Path(__file__).parent / "shipped"
 UNTRAINED = ("expert", "random")
 
 
+def shipped_agents(env_id: str) -> dict[str, Path]:
+    """The folder of each trained agent that comes with an id."""
+    folder = listings()[env_id].spec.data_path("shipped", env_id) if env_id in listings() else None
+    return {card.parent.name: card.parent for card in sorted(folder.glob(f"*/{CARD_FILE}"))} if folder else {}
+
+
 def agent_names(env_id: str) -> list[str]:
-    return [*UNTRAINED, *sorted(card.parent.name for card in (SHIPPED / env_id).glob(f"*/{CARD_FILE}"))]
+    return [*UNTRAINED, *shipped_agents(env_id)]
 
 
 def find_weights(name: str | os.PathLike[str], env_id: str) -> tuple[Card, Path]:
     """The card and weights of a shipped agent, of a run's best checkpoint, or of one named by its file."""
-    shipped = isinstance(name, str) and name.lower() in agent_names(env_id)
-    path = SHIPPED / env_id / str(name).lower() if shipped else Path(name).expanduser()
+    shipped = shipped_agents(env_id).get(name.lower()) if isinstance(name, str) else None
+    path = shipped or Path(name).expanduser()
     if not path.exists():
         kinds = f"{', '.join(agent_names(env_id))}, a run's folder or an SB3 .zip"
         raise ValueError(f"no agent {str(name)!r} for {env_id or 'this environment'}; choose from: {kinds}")

@@ -1,4 +1,4 @@
-"""What a network sees of a game. `agents/<game>/features.py` may refine it, named as in `PuzzleFeatures`."""
+"""What a network sees of a game."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from pocket_arcade.agents.plugins import game_part
 from pocket_arcade.envs.core.game import GameT
 from pocket_arcade.envs.core.state import Array
 
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
     from torch import nn
 
 
-class Sight(NamedTuple):
+class PolicyInput(NamedTuple):
     """A batch of observations as a network meets them. A choice is an action in the network's numbering."""
 
     inputs: Array
@@ -62,19 +61,19 @@ class Features(Generic[GameT]):
 
         return mlp(self.size, layers, self.choices + 1)
 
-    def look(self, observations: Array, previous: Array, masks: Array | None) -> Sight:
+    def look(self, observations: Array, previous: Array, masks: Array | None) -> PolicyInput:
         inputs = self.encode(observations, previous)
         if not isinstance(self.game.action_space, spaces.Discrete):
-            return Sight(inputs, None, None)
+            return PolicyInput(inputs, None, None)
         if masks is None:
             raise ValueError("the agent needs the info that came with the observation, for its action_mask")
         allowed = self.narrow(observations, previous, masks.astype(np.bool_))
         order = self.action_order(observations)
-        return Sight(inputs, allowed if order is None else np.take_along_axis(allowed, order, axis=1), order)
+        return PolicyInput(
+            inputs, allowed if order is None else np.take_along_axis(allowed, order, axis=1), order
+        )
 
 
 def features_for(game: GameT) -> Features[GameT]:
-    kind: type[Features[Any]] = game_part(
-        f"agents.{game.name}.features", f"{game.name.title()}Features", Features
-    )
+    kind: type[Features[Any]] = game.spec.load("features") if game.spec.features else Features
     return kind(game)

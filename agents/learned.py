@@ -11,7 +11,6 @@ from pocket_arcade.agents.base import Agent, AnyEnv, batches_of, first_steps
 from pocket_arcade.agents.card import Card
 from pocket_arcade.agents.features import Features, features_for
 from pocket_arcade.agents.networks import Recurrent, mlp
-from pocket_arcade.agents.plugins import game_part
 from pocket_arcade.agents.weights import load_network
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.registry import listings
@@ -74,22 +73,16 @@ def _build_network(card: Card, features: Features[Any]) -> nn.Module:
     return mlp(features.size, card.layers, features.choices)
 
 
-def _value_part(game: str, name: str) -> Any:
-    part = game_part(f"agents.{game}.value", name)
-    if part is None:
-        raise ValueError(f"the game {game} has no agent that searches with a cost to go")
-    return part
-
-
 def load_agent(card: Card, weights: Path, env: AnyEnv, seed: int | None) -> Agent:
     game = batches_of(env)[0].game
-    if listings()[card.id].game != game.name:
+    if listings()[card.id].spec.name != game.name:
         raise ValueError(f"{weights.parent}: this agent plays {card.id}, which is another game")
     features = features_for(game)
     if card.features_version != features.version:
         raise ValueError(f"{weights.parent}: features_version {card.features_version} needs another release")
     if card.network != "cost-to-go":
         return NetworkAgent(env, card, load_network(weights, lambda: _build_network(card, features)), seed)
-    network = load_network(weights, lambda: _value_part(game.name, "cost_network")(game, card.layers))
-    agent: Agent = _value_part(game.name, "ValueAgent")(env, network)
+    searcher = game.spec.load("cost_to_go")
+    network = load_network(weights, lambda: searcher.cost_network(game, card.layers))
+    agent: Agent = searcher.ValueAgent(env, network)
     return agent

@@ -5,7 +5,8 @@ import reprlib
 from pathlib import Path
 from typing import Any
 
-from pocket_arcade.envs.core.files import read_text, replacing
+from pocket_arcade.envs.files.reading import read_text
+from pocket_arcade.envs.files.writing import replacing
 
 FORMAT_VERSION = 1
 

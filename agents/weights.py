@@ -11,7 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from pocket_arcade.agents.stored import FORMAT_VERSION, check_version
-from pocket_arcade.envs.core.files import MEGABYTE, replacing
+from pocket_arcade.envs.files.reading import MEGABYTE
+from pocket_arcade.envs.files.writing import replacing
 
 MAX_WEIGHTS_MEGABYTES = 1000
 NETWORK = "network."  # the playing network's prefix; a checkpoint holds more beside it

@@ -1,7 +1,7 @@
 """Pocket Arcade: four small games as Gymnasium environments. Importing it registers their ids."""
 
-from pocket_arcade.envs.registry import register_ids
+from pocket_arcade.envs.registry import register_all
 
 __all__: list[str] = []
 
-register_ids()
+register_all()

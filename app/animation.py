@@ -11,8 +11,8 @@ from tqdm import tqdm
 
 from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.state import copy_state
-from pocket_arcade.envs.core.video import write_video
-from pocket_arcade.envs.core.window import Window, has_display
+from pocket_arcade.envs.display.video import write_video
+from pocket_arcade.envs.display.window import Window, has_display
 
 OPENING_SECONDS, CLOSING_SECONDS = 0.5, 1.5
 

@@ -8,11 +8,11 @@ import pygame
 
 from pocket_arcade.agents.base import expert_for
 from pocket_arcade.animation import wants_to_quit
-from pocket_arcade.envs.core.controls import Controls, has_ended
-from pocket_arcade.envs.core.drawing import MARGIN, MUTED, PANEL, label, new_surface
 from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.state import copy_state
-from pocket_arcade.envs.core.window import Window
+from pocket_arcade.envs.display.controls import Controls, has_ended
+from pocket_arcade.envs.display.drawing import MARGIN, MUTED, PANEL, label, new_surface
+from pocket_arcade.envs.display.window import Window
 
 SHARED_LEGEND = ("H: hint", "N: new game", "Esc: quit")
 LEGEND_TEXT_SIZE, LEGEND_LINE_HEIGHT = 19, 19
@@ -30,9 +30,7 @@ class Session:
 
     def _start(self, seed: int | None) -> None:
         self.env.reset(seed=seed)
-        game = self.env.game
-        controls_class = getattr(game.module("controls"), f"{game.name.title()}Controls")
-        self.controls: Controls[Any] = controls_class(self.env, self._expert_line)
+        self.controls: Controls[Any] = self.env.game.spec.load("controls")(self.env, self._expert_line)
         self._animation: Iterator[pygame.Surface] = iter(())
 
     def _expert_line(self) -> Iterator[Any]:

@@ -9,8 +9,8 @@ import pygame
 
 from pocket_arcade.agents import make_agent
 from pocket_arcade.animation import episode_frames
-from pocket_arcade.envs.core.drawing import BACKGROUND
-from pocket_arcade.envs.core.video import write_video
+from pocket_arcade.envs.display.drawing import BACKGROUND
+from pocket_arcade.envs.display.video import write_video
 
 MEDIA = Path(__file__).resolve().parents[1] / "docs" / "media"
 FPS = 20

@@ -58,8 +58,8 @@ def play(agent: str, episodes: int, **options: Any) -> dict[str, float]:
         "episodes": episodes,
         "finished": successes,
         "mean_return": round(returns.mean(), 1),
-        "mean_ms_an_action": round(1000 * np.mean(seconds), 3),
-        "slowest_ms_an_action": round(1000 * max(seconds), 1),
+        "mean_ms_per_action": round(1000 * np.mean(seconds), 3),
+        "slowest_ms_per_action": round(1000 * max(seconds), 1),
     }
 
 

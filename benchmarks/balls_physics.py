@@ -23,12 +23,12 @@ from pocket_arcade.envs.balls.scene import box_for, scattered
 COUNTS = (100, 1_000, 10_000, 100_000)
 BATCH_WORLDS = 256
 MAX_REPEATED_ALL_PAIRS = 10_000  # beyond it, one frame takes seconds and is timed once
-PAIRS_A_BLOCK = 50_000  # so that all pairs work in the cache
-BALL_FRAMES_A_ROUND = 200_000
+PAIRS_PER_BLOCK = 50_000  # so that all pairs work in the cache
+BALL_FRAMES_PER_ROUND = 200_000
 SETTLING_FRAMES = 300
 # The best of a sweep over cells of 4 to 24 radii and 2 to 10 slots a ball. None is pymunk's default tree.
 PYMUNK_CELLS = {"tree": None, "hash": 4 * RADIUS, "coarse hash": 10 * RADIUS}
-PYMUNK_SLOTS_A_BALL = 3
+PYMUNK_SLOTS_PER_BALL = 3
 
 Frame = Callable[[], object]
 
@@ -48,7 +48,7 @@ def engine_frame(gases: list[World], engine: str) -> Frame:
 def all_pairs_frame(gas: World) -> Frame:
     """The usual first attempt, kept cheap: one substep, and every impulse at once."""
     positions, velocities, far_corner = gas.positions, gas.velocities, np.subtract(gas.size, RADIUS)
-    count, rows = len(positions), max(1, PAIRS_A_BLOCK // len(positions))
+    count, rows = len(positions), max(1, PAIRS_PER_BLOCK // len(positions))
 
     def frame() -> None:
         positions[:] += velocities
@@ -76,7 +76,7 @@ def pymunk_space(gas: World, hash_cell: float | None) -> Any:
     space.iterations = 1  # its fastest, and enough for lone pairs
     positions, (width, height) = gas.positions.tolist(), gas.size
     if hash_cell:
-        space.use_spatial_hash(hash_cell, PYMUNK_SLOTS_A_BALL * len(positions))
+        space.use_spatial_hash(hash_cell, PYMUNK_SLOTS_PER_BALL * len(positions))
     corners = [(-RADIUS, -RADIUS), (width + RADIUS, -RADIUS), (width + RADIUS, height + RADIUS)]
     for ends in pairwise([*corners, (-RADIUS, height + RADIUS), corners[0]]):
         wall = pymunk.Segment(space.static_body, *ends, RADIUS)
@@ -105,9 +105,9 @@ def repeated(frame: Frame, frames: int) -> Workload:
     return work
 
 
-def microseconds_a_frame(gases: list[World]) -> dict[str, float]:
+def microseconds_per_frame(gases: list[World]) -> dict[str, float]:
     balls = sum(len(gas.radii) for gas in gases)
-    frames = BALL_FRAMES_A_ROUND // balls
+    frames = BALL_FRAMES_PER_ROUND // balls
     workloads = {
         "compiled": repeated(engine_frame(gases, "compiled"), 10 * frames),
         "numpy": repeated(engine_frame(gases, "numpy"), min(frames, 300)),
@@ -139,11 +139,11 @@ def run(data: Path | None = None) -> dict[str, Any]:
     times, memory = {}, {}
     for count in COUNTS:
         gas = settled_gas(count)
-        times[count] = microseconds_a_frame([gas])
+        times[count] = microseconds_per_frame([gas])
         memory[count] = {engine: peak_kilobytes(gas, engine) for engine in ("compiled", "numpy")}
-    batch = microseconds_a_frame([settled_gas(BALLS, seed) for seed in range(BATCH_WORLDS)])
+    batch = microseconds_per_frame([settled_gas(BALLS, seed) for seed in range(BATCH_WORLDS)])
     cases = {**times, f"{BATCH_WORLDS} worlds of {BALLS}": batch}
-    figures: dict[str, Any] = {"microseconds_a_frame": cases, "peak_kilobytes": memory}
+    figures: dict[str, Any] = {"microseconds_per_frame": cases, "peak_kilobytes": memory}
     for engine in ("compiled", "numpy"):
         figures[engine] = {
             f"{cost}_for_ten_times_the_balls": [

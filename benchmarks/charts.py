@@ -61,7 +61,7 @@ def peers(figures: Figures, media: Path) -> None:
 def physics(figures: Figures, media: Path) -> None:
     figure = _figure(4.4)
     axes = figure.subplots()
-    rows = {int(case): row for case, row in figures["microseconds_a_frame"].items() if case.isdigit()}
+    rows = {int(case): row for case, row in figures["microseconds_per_frame"].items() if case.isdigit()}
     for name, title, color, marker in (
         ("all pairs", "all pairs in NumPy", THEIRS, "x"),
         ("pymunk", "pymunk, best setting", "#b0489c", "^"),

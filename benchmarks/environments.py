@@ -22,7 +22,7 @@ def beside_cartpole(cartpole: Workload, ours: Callable[[str], Workload], rounds:
         pair = rates({CARTPOLE: cartpole, env_id: ours(env_id)}, rounds)
         figures[env_id] = {
             "a_second": pair[env_id],
-            "cartpole_a_second": pair[CARTPOLE],
+            "cartpole_per_second": pair[CARTPOLE],
             "times_cartpole": pair[env_id] / pair[CARTPOLE],
         }
     return figures

@@ -9,7 +9,7 @@ import time
 
 from pocket_arcade.agents.stored import read_record, write_record
 from pocket_arcade.envs.registry import known_id, listings
-from pocket_arcade.train.evaluation import EXPERT_RECORD, play_evaluation
+from pocket_arcade.train.evaluation.scoring import EXPERT_RECORD, play_evaluation
 
 EPISODES = 100
 
@@ -19,10 +19,11 @@ def record(env_id: str) -> dict[str, object]:
     started = time.process_time()
     played = play_evaluation(env_id, "expert", EPISODES, 0, {})[0]
     seconds = time.process_time() - started
-    returns = read_record(EXPERT_RECORD, {"returns": dict})["returns"] if EXPERT_RECORD.exists() else {}
+    path = listings()[env_id].spec.data_path() / EXPERT_RECORD
+    returns = read_record(path, {"returns": dict})["returns"] if path.exists() else {}
     returns[env_id] = " ".join(f"{value:g}" for value in played.returns)
-    write_record(EXPERT_RECORD, {"returns": dict(sorted(returns.items()))})
-    return {"id": env_id, **played.summary(), "seconds_an_episode": seconds / EPISODES}
+    write_record(path, {"returns": dict(sorted(returns.items()))})
+    return {"id": env_id, **played.summary(), "seconds_per_episode": seconds / EPISODES}
 
 
 if __name__ == "__main__":

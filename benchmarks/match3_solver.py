@@ -40,7 +40,7 @@ def routes(boards: list[Array]) -> dict[str, Any]:
         "at_maximum": at_maximum,
         "mean_moves": float(np.mean(moves)),
         "moves_ci95": _ci95(moves),
-        "seconds_a_board": seconds / len(boards),
+        "seconds_per_board": seconds / len(boards),
     }
 
 
@@ -56,9 +56,9 @@ def expert_drags(episodes: int) -> dict[str, Any]:
         tiles.append(info["tiles"] / env.game.turns)
     return {
         "episodes": episodes,
-        "tiles_a_drag": float(np.mean(tiles)),
+        "tiles_per_drag": float(np.mean(tiles)),
         "tiles_ci95": _ci95(tiles),
-        "seconds_a_drag": (time.process_time() - started) / episodes / env.game.turns,
+        "seconds_per_drag": (time.process_time() - started) / episodes / env.game.turns,
     }
 
 
@@ -69,7 +69,7 @@ def run(data: Path | None, boards: int = 500, episodes: int = 20) -> dict[str, A
         rows = [line.split() for line in lines if line and not line.startswith("#")]
         figures["reference"] = routes([read_board(row[0]) for row in rows]) | {
             "their_mean_moves": float(np.mean([int(row[2]) for row in rows])),
-            "their_seconds_a_board": float(np.mean([float(row[3]) for row in rows])),
+            "their_seconds_per_board": float(np.mean([float(row[3]) for row in rows])),
         }
     figures["random"] = routes(list(np.random.default_rng(SEED).integers(0, 6, (boards, 5, 6))))
     figures["expert"] = expert_drags(episodes)

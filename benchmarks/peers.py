@@ -66,7 +66,7 @@ def solvers() -> dict[str, Any]:
     theirs = ask("slidingpuzzle", boards)
     speeds = rates({env_id: solving(chosen) for env_id, chosen in boards.items()})
     ours = {
-        env_id: {"boards_a_second": speeds[env_id], "moves": sum(solve(board).length for board in chosen)}
+        env_id: {"boards_per_second": speeds[env_id], "moves": sum(solve(board).length for board in chosen)}
         for env_id, chosen in boards.items()
     }
     return {"theirs": theirs, "ours": ours, "boards": BOARDS, "scramble": SCRAMBLE}

@@ -16,7 +16,7 @@ class Contest(NamedTuple):
 def steps(figures: Figures) -> str:
     kinds = {"single": "Steps a second, singly", "batch": "In 4,096 worlds", "rgb_array": "Frames a second"}
     columns = [figures[kind] for kind in kinds]
-    cartpole = [number(max(row["cartpole_a_second"] for row in column.values())) for column in columns]
+    cartpole = [number(max(row["cartpole_per_second"] for row in column.values())) for column in columns]
     rows = [
         (
             f"`{name}`",
@@ -37,7 +37,7 @@ def contests(figures: Figures) -> list[Contest]:
         return figures[peer]["theirs"][theirs], figures[peer]["ours"][ours]
 
     def solving(env_id: str) -> list[float]:
-        return [figures["slidingpuzzle"][side][env_id]["boards_a_second"] for side in ("theirs", "ours")]
+        return [figures["slidingpuzzle"][side][env_id]["boards_per_second"] for side in ("theirs", "ours")]
 
     batch, scramble = "15-puzzle steps a second, 4,096 worlds", figures["slidingpuzzle"]["scramble"]
     return [
@@ -122,7 +122,7 @@ def physics(figures: Figures) -> str:
     engines = ("compiled", "numpy", "pymunk", "all pairs")
     rows = [
         (f"{int(case):,}" if case.isdigit() else case, *(cell(row, engine) for engine in engines))
-        for case, row in figures["microseconds_a_frame"].items()
+        for case, row in figures["microseconds_per_frame"].items()
     ]
     costs = "; ".join(
         f"{times(max(figures[engine]['time_for_ten_times_the_balls']))} the time and "
@@ -138,7 +138,7 @@ def dodge(figures: Figures) -> str:
             name,
             f"{row['finished']} of {row['episodes']}",
             row["mean_return"],
-            f"{row['slowest_ms_an_action']} ms",
+            f"{row['slowest_ms_per_action']} ms",
         )
         for name, row in (("100", figures["expert"]), ("300", figures["expert_with_300_balls"]))
     ]
@@ -170,17 +170,17 @@ def match3(figures: Figures) -> str:
             name,
             f"{routes['at_maximum']} of {routes['boards']}",
             moves,
-            seconds(routes["seconds_a_board"]),
+            seconds(routes["seconds_per_board"]),
         )
 
     rows, expert = [row("Random", figures["random"])], figures["expert"]
     if known := figures.get("reference"):
-        theirs = f"{known['their_mean_moves']:.2f}", seconds(known["their_seconds_a_board"])
+        theirs = f"{known['their_mean_moves']:.2f}", seconds(known["their_seconds_per_board"])
         rows += [row("Reference", known), ("The same, by the C++ solver on record", "all", *theirs)]
     return (
         f"{table(('5x6 boards', 'At the maximum', 'Mean moves', 'Time a board'), rows)}\n\n"
-        f"Over {expert['episodes']} episodes of `Match3-v0` the expert clears {expert['tiles_a_drag']:.1f} ± "
-        f"{expert['tiles_ci95']:.1f} tiles a drag, and takes {seconds(expert['seconds_a_drag'])} for each."
+        f"Over {expert['episodes']} episodes of `Match3-v0` the expert clears {expert['tiles_per_drag']:.1f} ± "
+        f"{expert['tiles_ci95']:.1f} tiles a drag, and takes {seconds(expert['seconds_per_drag'])} for each."
     )
 
 

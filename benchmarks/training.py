@@ -15,7 +15,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 from timing import Workload, one_core, rates
 
 from pocket_arcade.train import make_sb3_env
-from pocket_arcade.train.plan import Request, learner_class, make_plan
+from pocket_arcade.train.runs.plan import Request, learner_class, make_plan
 
 ID = "Puzzle15-v0"
 WORLDS = 256

@@ -1,47 +1,84 @@
-"""Registers the ids that each game's folder lists in its `ids.toml`, without importing the game."""
+"""Every game: ours, and those that other packages add through the entry point group."""
 
-import tomllib
-from functools import cache
-from pathlib import Path
+import warnings
+from importlib.metadata import entry_points
 from typing import Any, NamedTuple
 
 import gymnasium as gym
+from gymnasium.envs.registration import parse_env_id
+
+from pocket_arcade.envs.balls.spec import BALLS
+from pocket_arcade.envs.command.spec import COMMAND
+from pocket_arcade.envs.match3.spec import MATCH3
+from pocket_arcade.envs.puzzle.spec import PUZZLE
+from pocket_arcade.envs.spec import GameSpec
+
+OUR_GAMES = (BALLS, COMMAND, MATCH3, PUZZLE)
+ENTRY_POINT_GROUP = "pocket_arcade.games"
 
 
 class Listing(NamedTuple):
-    game: str
+    spec: GameSpec
     summary: str
     options: dict[str, Any]
 
 
-@cache
+_games: dict[str, GameSpec] = {}
+_listings: dict[str, Listing] = {}
+
+
 def listings() -> dict[str, Listing]:
-    """Every id of the package."""
-    return {
-        env_id: Listing(path.parent.name, entry["summary"], entry.get("options", {}))
-        for path in sorted(Path(__file__).parent.glob("*/ids.toml"))
-        for env_id, entry in tomllib.loads(path.read_text(encoding="utf-8")).items()
-    }
+    """Every id, a plug-in's too."""
+    return _listings
 
 
 def known_id(name: str) -> str:
     """The id that `name` spells, in any letter case, with or without its version."""
     wanted = name.removeprefix("pocket_arcade:").lower()
-    for env_id in reversed(listings()):
+    for env_id in reversed(_listings):
         if wanted in (env_id.lower(), env_id.lower().rpartition("-v")[0]):
             return env_id
-    raise ValueError(f"unknown id {name!r}; the ids are {', '.join(listings())}")
+    raise ValueError(f"unknown id {name!r}; the ids are {', '.join(_listings)}")
 
 
-def register_ids() -> None:
-    for env_id, listing in listings().items():
-        classes = f"pocket_arcade.envs.{listing.game}.env:{listing.game.title()}"
+def spec_of(game_name: str) -> GameSpec:
+    """A game that was never registered has no ids and no parts."""
+    return _games.get(game_name) or GameSpec(name=game_name, ids={}, env="", vector_env="")
+
+
+def register_game(spec: GameSpec) -> None:
+    """Adds a game's ids to Gymnasium and to Pocket Arcade. An installed plug-in need not call it."""
+    if not isinstance(spec, GameSpec):
+        raise ValueError(f"expected a GameSpec, not {spec!r}")
+    if _games.get(spec.name) == spec:
+        return
+    if spec.name in _games:
+        raise ValueError(f"another game is already named {spec.name}")
+    added = {env_id: Listing(spec, entry.summary, dict(entry.options)) for env_id, entry in spec.ids.items()}
+    for env_id in added:
+        if parse_env_id(env_id)[2] is None:
+            raise ValueError(f"the id {env_id} needs a version, as in {env_id}-v0")
+        if env_id.lower() in map(str.lower, gym.registry):
+            raise ValueError(f"the id {env_id} is taken")
+    for env_id, listing in added.items():
         # The environments check their own calls, so Gymnasium's two checking wrappers would only cost time.
         gym.register(
             env_id,
-            entry_point=f"{classes}Env",
-            vector_entry_point=f"{classes}VectorEnv",
+            entry_point=spec.env,
+            vector_entry_point=spec.vector_env,
             kwargs=listing.options,
             order_enforce=False,
             disable_env_checker=True,
         )
+    _games[spec.name] = spec
+    _listings.update(added)
+
+
+def register_all() -> None:
+    for spec in OUR_GAMES:
+        register_game(spec)
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
+        try:
+            register_game(entry.load())
+        except Exception as error:  # A stranger's import can raise anything.
+            warnings.warn(f"the plug-in {entry.name} ({entry.value}) is left out: {error!r}", stacklevel=2)

@@ -8,7 +8,7 @@ from gymnasium.vector import VectorEnv
 from pocket_arcade.envs.registry import listings
 
 IDS = list(listings())
-ONE_ID_A_GAME = list({listing.game: env_id for env_id, listing in reversed(listings().items())}.values())
+ONE_ID_A_GAME = list({listing.spec.name: env_id for env_id, listing in reversed(listings().items())}.values())
 # Options that reach code which no id reaches under random play.
 VARIANTS = [
     ("Puzzle8-v0", {"scramble": 1, "manhattan_bonus": 0.5}),

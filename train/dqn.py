@@ -1,7 +1,7 @@
 """DQN: SB3's, with masks in its choices and its targets, and with each world exploring on its own."""
 
 if __name__ == "__main__":
-    from pocket_arcade.train.script import run_as_script
+    from pocket_arcade.train.runs.script import run_as_script
 
     run_as_script("dqn")
 
@@ -17,9 +17,9 @@ from torch import Tensor, nn
 
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.train.learner import MASKED_SCORE
-from pocket_arcade.train.sb3_learner import ReplaySettings, Sb3Learner
-from pocket_arcade.train.settings import setting
+from pocket_arcade.train.runs.learner import MASKED_SCORE
+from pocket_arcade.train.runs.sb3_learner import ReplaySettings, Sb3Learner
+from pocket_arcade.train.runs.settings import setting
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class DqnLearner(Sb3Learner[Settings]):
     settings_class = Settings
 
     @staticmethod
-    def objection(game: Game[Any]) -> str | None:
+    def unsupported_reason(game: Game[Any]) -> str | None:
         discrete = isinstance(game.action_space, spaces.Discrete)
         return None if discrete else "it needs discrete actions, and these are continuous; try sac"
 

@@ -1,7 +1,7 @@
 """DAgger: the learner plays more and more of the steps, and the expert labels every state it meets."""
 
 if __name__ == "__main__":
-    from pocket_arcade.train.script import run_as_script
+    from pocket_arcade.train.runs.script import run_as_script
 
     run_as_script("imitation")
 
@@ -16,8 +16,8 @@ from torch.optim import Optimizer
 
 from pocket_arcade.agents.base import expert_for
 from pocket_arcade.envs.core.game import Game
-from pocket_arcade.train.learner import MASKED_SCORE, Learner, descend
-from pocket_arcade.train.settings import CommonSettings, setting
+from pocket_arcade.train.runs.learner import MASKED_SCORE, Learner, descend
+from pocket_arcade.train.runs.settings import CommonSettings, setting
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class ImitationLearner(Learner[Settings]):
     settings_class = Settings
 
     @staticmethod
-    def objection(game: Game[Any]) -> str | None:
+    def unsupported_reason(game: Game[Any]) -> str | None:
         discrete = isinstance(game.action_space, spaces.Discrete)
         return None if discrete else "it learns to pick among discrete actions, and these are continuous"
 

@@ -1,7 +1,7 @@
 """PPO: SB3's MaskablePPO on the game's own network, or stock PPO where actions are continuous."""
 
 if __name__ == "__main__":
-    from pocket_arcade.train.script import run_as_script
+    from pocket_arcade.train.runs.script import run_as_script
 
     run_as_script("ppo")
 
@@ -17,9 +17,9 @@ from torch import Tensor, nn
 
 from pocket_arcade.agents.networks import Head, fast_precision, mlp
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.train.learner import MASKED_SCORE
-from pocket_arcade.train.sb3_learner import RewardSettings, Sb3Learner
-from pocket_arcade.train.settings import setting
+from pocket_arcade.train.runs.learner import MASKED_SCORE
+from pocket_arcade.train.runs.sb3_learner import RewardSettings, Sb3Learner
+from pocket_arcade.train.runs.settings import setting
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """PPO with an LSTM, for games that hide their past: SB3's, with masks added."""
 
 if __name__ == "__main__":
-    from pocket_arcade.train.script import run_as_script
+    from pocket_arcade.train.runs.script import run_as_script
 
     run_as_script("recurrent-ppo")
 
@@ -16,9 +16,9 @@ from torch import Tensor, nn
 
 from pocket_arcade.agents.card import MAX_LAYERS, MAX_UNITS, Card
 from pocket_arcade.agents.networks import Recurrent
-from pocket_arcade.train.learner import MASKED_SCORE
 from pocket_arcade.train.ppo import OnPolicyLearner, RolloutSettings
-from pocket_arcade.train.settings import setting
+from pocket_arcade.train.runs.learner import MASKED_SCORE
+from pocket_arcade.train.runs.settings import setting
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """SAC, from SB3, for continuous actions."""
 
 if __name__ == "__main__":
-    from pocket_arcade.train.script import run_as_script
+    from pocket_arcade.train.runs.script import run_as_script
 
     run_as_script("sac")
 
@@ -14,8 +14,8 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from pocket_arcade.envs.core.game import Game
-from pocket_arcade.train.sb3_learner import ReplaySettings, Sb3Learner
-from pocket_arcade.train.settings import setting
+from pocket_arcade.train.runs.sb3_learner import ReplaySettings, Sb3Learner
+from pocket_arcade.train.runs.settings import setting
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class SacLearner(Sb3Learner[Settings]):
     network_kind = "squashed"
 
     @staticmethod
-    def objection(game: Game[Any]) -> str | None:
+    def unsupported_reason(game: Game[Any]) -> str | None:
         continuous = isinstance(game.action_space, spaces.Box)
         return None if continuous else "it needs continuous actions, and these are discrete; try ppo or dqn"
 

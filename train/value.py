@@ -1,7 +1,7 @@
 """Value iteration for the puzzle: a board costs one move more than its cheapest neighbour."""
 
 if __name__ == "__main__":
-    from pocket_arcade.train.script import run_as_script
+    from pocket_arcade.train.runs.script import run_as_script
 
     run_as_script("value")
 
@@ -17,14 +17,14 @@ from pocket_arcade.agents.base import Agent, AnyEnv
 from pocket_arcade.agents.card import Card
 from pocket_arcade.agents.puzzle.value import MAX_BEAM, MEMORY, ValueAgent, cost_network
 from pocket_arcade.agents.puzzle.value_search import CostToGo
+from pocket_arcade.agents.shaping import Aids, NoSettings
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.puzzle.env import MAX_SCRAMBLE, Puzzle
-from pocket_arcade.train.aids import Aids, NoSettings
-from pocket_arcade.train.learner import Learner, descend
-from pocket_arcade.train.settings import CommonSettings, setting
+from pocket_arcade.train.runs.learner import Learner, descend
+from pocket_arcade.train.runs.settings import CommonSettings, setting
 
-DEPTHS_A_ROUND = 16
+DEPTHS_PER_ROUND = 16
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class ValueLearner(Learner[Settings]):
     network_kind = "cost-to-go"
 
     @staticmethod
-    def objection(game: Game[Any]) -> str | None:
+    def unsupported_reason(game: Game[Any]) -> str | None:
         fits = isinstance(game, Puzzle) and not game.tap
         return None if fits else "it learns the cost to go of a sliding puzzle that moves one tile at a time"
 
@@ -62,8 +62,8 @@ class ValueLearner(Learner[Settings]):
         self._restarting = np.ones(self.settings.worlds, np.bool_)
 
     def _scramble(self) -> None:
-        game, groups = self.practice.game, self._rng.integers(DEPTHS_A_ROUND, size=self.settings.worlds)
-        for group, share in enumerate(self._rng.random(DEPTHS_A_ROUND)):
+        game, groups = self.practice.game, self._rng.integers(DEPTHS_PER_ROUND, size=self.settings.worlds)
+        for group, share in enumerate(self._rng.random(DEPTHS_PER_ROUND)):
             game.scramble = 1 + int(share**2 * self.settings.deepest_scramble)
             game.reset(self.practice.state, self._restarting & (groups == group))
 

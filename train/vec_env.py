@@ -18,7 +18,7 @@ from pocket_arcade.train.worlds import Stream, derive_seeds
 class BatchVecEnv(VecEnv):
     def __init__(self, worlds: ArcadeVectorEnv[Any]) -> None:
         self.worlds = worlds
-        worlds.autoreset_mode = AutoresetMode.DISABLED
+        worlds.autoreset_mode = worlds.loop.autoreset = AutoresetMode.DISABLED
         super().__init__(worlds.num_envs, worlds.single_observation_space, worlds.single_action_space)
         self.metadata["render_fps"] = worlds.metadata["render_fps"]
         self._returns = np.zeros(self.num_envs)

@@ -11,7 +11,7 @@ import numpy as np
 from pocket_arcade.agents.base import Expert
 from pocket_arcade.envs.balls.env import Balls
 from pocket_arcade.envs.balls.rules import (
-    FRAMES_A_STEP,
+    FRAMES_PER_STEP,
     HEADINGS,
     TOUCH,
     Arenas,
@@ -37,7 +37,7 @@ COMFORT_LAGS = (0, 5, 10)  # frames after the step
 BALL_COMFORT, WALL_COMFORT = 30.0, 60.0  # pixels
 WALL_COST, MOVE_COST = 0.3, 0.02
 
-FORECAST_FRAMES = HORIZON * FRAMES_A_STEP + max(COMFORT_LAGS)
+FORECAST_FRAMES = HORIZON * FRAMES_PER_STEP + max(COMFORT_LAGS)
 
 
 class Forecast(NamedTuple):
@@ -75,7 +75,7 @@ def _add_ball_costs(
 ) -> None:
     """Charges each action for the balls `within` pixels of its place: `worst` for one right on top."""
     balls = forecast.positions[frame]
-    reach = within + rules.ship_speed * FRAMES_A_STEP
+    reach = within + rules.ship_speed * FRAMES_PER_STEP
     for ball in range(forecast.counts[frame]):
         x, y = balls[ball, 0], balls[ball, 1]
         if (x - places[0, 0]) ** 2 + (y - places[0, 1]) ** 2 > reach**2:  # action 0 stays amid the others
@@ -93,14 +93,14 @@ def _expand(rules: Rules, forecast: Forecast, search: Search, depth: int, ship: 
     for action in range(ACTIONS):
         vx, vy = ship_velocity(rules, HEADINGS[action])
         x, y = ship[0], ship[1]
-        for frame in range(FRAMES_A_STEP):
+        for frame in range(FRAMES_PER_STEP):
             x, y = inside(rules, x + vx, y + vy)
             paths[action, frame, 0], paths[action, frame, 1] = x, y
         costs[action] = MOVE_COST if action else 0.0
         for gap in (x, y, rules.box.width - x, rules.box.height - y):
             costs[action] += WALL_COST * max(0.0, 1 - gap / WALL_COMFORT) ** 2
-    first, last = depth * FRAMES_A_STEP, FRAMES_A_STEP - 1
-    for frame in range(FRAMES_A_STEP):
+    first, last = depth * FRAMES_PER_STEP, FRAMES_PER_STEP - 1
+    for frame in range(FRAMES_PER_STEP):
         _add_ball_costs(rules, forecast, first + frame, paths[:, frame], TOUCH, np.inf, costs)
     for lag in COMFORT_LAGS:
         _add_ball_costs(rules, forecast, first + last + lag, paths[:, last], BALL_COMFORT, 1.0, costs)
@@ -132,7 +132,7 @@ def _best_action(
             depth -= 1
             continue
         search.costs[depth, action] = np.inf
-        ship = search.paths[depth, action, FRAMES_A_STEP - 1]
+        ship = search.paths[depth, action, FRAMES_PER_STEP - 1]
         if not _is_new(rules, search.seen, depth, ship):
             continue
         opening = opening if depth else action
@@ -158,7 +158,7 @@ class BallsExpert(Expert[Balls, Arenas]):
             np.zeros(1, np.uint64),
         )
         self._search = Search(
-            np.zeros((HORIZON, ACTIONS, FRAMES_A_STEP, 2)),
+            np.zeros((HORIZON, ACTIONS, FRAMES_PER_STEP, 2)),
             np.zeros((HORIZON, ACTIONS)),
             np.zeros(SEEN_SLOTS, np.bool_),
         )

@@ -12,7 +12,7 @@ import numpy as np
 from pocket_arcade.agents.features import Features
 from pocket_arcade.envs.balls.env import Balls
 from pocket_arcade.envs.balls.physics import RADIUS
-from pocket_arcade.envs.balls.rules import FRAMES_A_STEP, HEADINGS, TOUCH, Rules, ship_velocity
+from pocket_arcade.envs.balls.rules import FRAMES_PER_STEP, HEADINGS, TOUCH, Rules, ship_velocity
 from pocket_arcade.envs.balls.sensors import (
     EDGE_SINE,
     FIRST_WALL,
@@ -92,7 +92,7 @@ def _closest_gap(
 @kernel(inline=True)
 def _describe(velocity: tuple[float, float], tracks: Array, balls: int, bounds: Array, inputs: Array) -> None:
     column = 0
-    for held, first_span in ((TIMES[-1], 0), (float(FRAMES_A_STEP), 1)):
+    for held, first_span in ((TIMES[-1], 0), (float(FRAMES_PER_STEP), 1)):
         for span in range(first_span, SPANS):
             start = _flown(velocity, min(TIMES[span], held), bounds)
             gap = _closest_gap(

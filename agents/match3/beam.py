@@ -50,11 +50,11 @@ class Level(NamedTuple):
     gains: Array  # the combos or tiles that they clear
 
 
-def beam_for(problem: Problem, nodes_a_move: int) -> int:
+def beam_for(problem: Problem, nodes_per_move: int) -> int:
     """The beam whose moves cost about as much as judging so many boards of one word."""
     words = -(-problem.tiles.size // WORD_BITS)
     cost = 1 if words == 1 else 8 * words
-    return max(1, nodes_a_move // (cost * (7 if problem.diagonals else 3)))
+    return max(1, nodes_per_move // (cost * (7 if problem.diagonals else 3)))
 
 
 @cache

@@ -12,18 +12,18 @@ from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.match3.env import Match3
 from pocket_arcade.envs.match3.rules import HELD, MOVES_LEFT, TURNS_LEFT, Boards
 
-NODES_A_MOVE = 60_000
+NODES_PER_MOVE = 60_000
 SHORTLIST = 512
 DRAG_SAMPLES, SWAP_SAMPLES = 2048, 256  # in each round of `_best_on_average`
 SWAPS_AHEAD = 3
 CROWDED = 64  # with more legal swaps than this it looks no further, since the cost grows as their square
 
 
-def _best_on_average(choices: Sequence[Callable[[int, int], int]], samples_a_round: int) -> int:
+def _best_on_average(choices: Sequence[Callable[[int, int], int]], samples_per_round: int) -> int:
     """Successive halving: each round shares its samples among the choices left, and drops the worse half."""
     left, totals, drawn = np.arange(len(choices)), np.zeros(len(choices), np.int64), 0
     while len(left) > 1 or not drawn:  # even a lone choice is sampled, so the first call loads every kernel
-        more = max(1, samples_a_round // len(left))
+        more = max(1, samples_per_round // len(left))
         totals[left] += [choices[choice](drawn, drawn + more) for choice in left.tolist()]
         drawn += more
         left = np.sort(left[np.argsort(-totals[left], kind="stable")[: (len(left) + 1) // 2]])
@@ -62,7 +62,7 @@ class Match3Expert(Expert[Match3, Boards]):
         tiles = observation[: game.cells].reshape(game.rows, game.columns)
         moves = int(observation[MOVES_LEFT])
         problem = Problem(tiles, game.colors, game.reward == "combos", game.diagonals, moves, held)
-        routes = best_routes(problem, beam_for(problem, NODES_A_MOVE), SHORTLIST if game.refill else 1)
+        routes = best_routes(problem, beam_for(problem, NODES_PER_MOVE), SHORTLIST if game.refill else 1)
         sample = partial(sample_drag, game.rules, game.packed(observation))
         choices = [partial(sample, np.array(route, np.uint8)) for route in routes]
         return routes[_best_on_average(choices, self._samples(DRAG_SAMPLES))]

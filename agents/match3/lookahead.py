@@ -5,10 +5,10 @@ Every choice meets the same draws in its nth sample, so that luck favours none o
 
 import numpy as np
 
+from pocket_arcade.envs.core.intrinsics import stack_words
 from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.rng import mix
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.match3.bits import stack_words
 from pocket_arcade.envs.match3.cascade import MAX_SIDE, ONE_TILE, TILE_BITS, cascade
 from pocket_arcade.envs.match3.rules import Rules
 from pocket_arcade.envs.match3.swaps import mark_swaps

@@ -12,7 +12,7 @@ from pocket_arcade.envs.match3.boards import read_board
 from pocket_arcade.envs.match3.cascade import MAX_COLORS, cascade, pack
 from pocket_arcade.envs.match3.env import MAX_MOVES, OBJECTIVES
 
-NODES_A_MOVE = 300_000
+NODES_PER_MOVE = 300_000
 MAX_BEAM = 1_000_000
 
 
@@ -47,7 +47,7 @@ def solve(
         max_moves=whole_number("max_moves", max_moves, 0, MAX_MOVES),
     )
     widest = beam_for(problem, 3 * MAX_BEAM)
-    beam = beam_for(problem, NODES_A_MOVE) if beam is None else whole_number("beam", beam, 1, widest)
+    beam = beam_for(problem, NODES_PER_MOVE) if beam is None else whole_number("beam", beam, 1, widest)
     return _replayed(problem.tiles, best_routes(problem, beam)[0])
 
 

@@ -10,16 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pocket_arcade.agents.puzzle.intrinsics import count_bits, prefetch
 from pocket_arcade.agents.puzzle.patterns import MAX_CELLS, WORD, bit_at, group_distance, layout_of, slide
 from pocket_arcade.agents.puzzle.tables import GROUPS, VIEWS, Tables
+from pocket_arcade.envs.core.intrinsics import count_bits, prefetch
 from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.puzzle.rules import make_rules
 
 MAX_LENGTH = 140  # the 2x8 puzzle's hardest boards; every other shape's are shorter
 BATCH = 64
-NODES_A_CALL = 5_000_000  # Python gets a turn this often, to notice Ctrl-C
+NODES_PER_CALL = 5_000_000  # Python gets a turn this often, to notice Ctrl-C
 _CHILDREN = 4 * BATCH
 
 # A node is one word for each group in each view, then its last move and its parent's place a level up.
@@ -108,7 +108,7 @@ def _deepen(tables: Tables, next_moves: Array, search: Search, path: Array) -> b
     """Searches on from where it stopped. Returns whether `path` now holds a solution."""
     depth, bound, generated = search.progress[_DEPTH], search.progress[_BOUND], 0
     # A node is kept only if its estimate fits within the bound, so one at the bound's depth is the goal.
-    while depth < bound and generated < NODES_A_CALL:
+    while depth < bound and generated < NODES_PER_CALL:
         level, last = search.nodes[depth], search.waiting[depth]
         first = max(last - BATCH, 0)
         search.waiting[depth] = first

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pocket_arcade.agents.puzzle.intrinsics import count_bits, lowest_bit
+from pocket_arcade.envs.core.intrinsics import count_bits, lowest_bit
 from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.puzzle.rules import make_rules
@@ -22,7 +22,7 @@ from pocket_arcade.envs.puzzle.rules import make_rules
 MAX_CELLS = 16
 MAX_GROUP = 8
 WORD = 64  # bits
-_CELL_SETS_A_CALL = 512  # short calls let Ctrl-C through
+_CELL_SETS_PER_CALL = 512  # short calls let Ctrl-C through
 
 
 class Indexing(NamedTuple):
@@ -47,19 +47,19 @@ def make_indexing(rows: int, columns: int, largest_group: int) -> Indexing:
     return Indexing(neighbours, dark_cells, layouts, layout_counts, _reorderings(largest_group))
 
 
-def words_a_layout(tiles: int) -> int:
+def words_per_layout(tiles: int) -> int:
     return -(-factorial(tiles) // WORD)
 
 
 def table_words(indexing: Indexing, tiles: int) -> int:
-    return int(indexing.layout_counts[tiles]) * words_a_layout(tiles)
+    return int(indexing.layout_counts[tiles]) * words_per_layout(tiles)
 
 
 def build_table(
     indexing: Indexing, tiles: Sequence[int], table: Array, report: Callable[[int], object]
 ) -> None:
     """Fills a zeroed table by breadth-first search from the goal, and reports the positions it reaches."""
-    cells, words = len(indexing.neighbours), words_a_layout(len(tiles))
+    cells, words = len(indexing.neighbours), words_per_layout(len(tiles))
     home = sum(1 << (tile - 1) for tile in tiles)
     cell_sets = np.flatnonzero(np.bitwise_count(np.arange(1 << cells)) == len(tiles))
     parities = np.bitwise_count((cell_sets ^ home) & indexing.dark_cells) % 2
@@ -70,8 +70,8 @@ def build_table(
     distance, reached = 0, 1
     while reached:
         level, reached = cell_sets[parities == distance % 2], 0
-        for first in range(0, len(level), _CELL_SETS_A_CALL):
-            batch = level[first : first + _CELL_SETS_A_CALL]
+        for first in range(0, len(level), _CELL_SETS_PER_CALL):
+            batch = level[first : first + _CELL_SETS_PER_CALL]
             found = _expand_level(indexing, batch, distance, frontier, seen, by_layout, orders)
             report(found)
             reached += found

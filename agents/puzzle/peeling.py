@@ -10,7 +10,7 @@ from pocket_arcade.envs.puzzle.rules import make_rules
 
 BEAM_WIDTH = 3000
 LINES_AT_ONCE = 2
-STEPS_A_TILE = 3  # times the board's longer side: the beam's allowance, about twice what it uses
+STEPS_PER_TILE = 3  # times the board's longer side: the beam's allowance, about twice what it uses
 
 
 class Peeler:
@@ -74,7 +74,9 @@ class Peeler:
     def _take(self, steps: list[Array]) -> None:
         """All the steps at once if the beam can; else one by one, each by a search of every position."""
         wanted = np.concatenate(steps)
-        if self._bring_home(wanted, BEAM_WIDTH, BEAM_WIDTH * len(wanted) * STEPS_A_TILE * self._longer_side):
+        if self._bring_home(
+            wanted, BEAM_WIDTH, BEAM_WIDTH * len(wanted) * STEPS_PER_TILE * self._longer_side
+        ):
             return
         for step in steps:
             positions = perm(int((~self._fixed).sum()), len(step) + 1)

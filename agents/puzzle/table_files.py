@@ -11,8 +11,10 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
-from pocket_arcade.envs.core.files import MEGABYTE, cache_folder, replacing
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.files.cache import cache_folder
+from pocket_arcade.envs.files.reading import MEGABYTE
+from pocket_arcade.envs.files.writing import replacing
 
 FORMAT = 1
 _CHECKSUM_BYTES = 4

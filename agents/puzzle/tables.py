@@ -15,11 +15,12 @@ from pocket_arcade.agents.puzzle.patterns import (
     build_table,
     make_indexing,
     table_words,
-    words_a_layout,
+    words_per_layout,
 )
 from pocket_arcade.agents.puzzle.table_files import cached_table
-from pocket_arcade.envs.core.files import MEGABYTE, cache_folder
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.files.cache import cache_folder
+from pocket_arcade.envs.files.reading import MEGABYTE
 
 VIEWS, GROUPS = 2, 3
 _BUILD_ARRAYS = 4  # the table, the positions seen, the frontier, and the saved file's pages
@@ -94,7 +95,7 @@ def _load(rows: int, columns: int, size: str) -> Tables:
         for group, tiles in enumerate(view_groups):
             homes[view, group] = sum(1 << (tile - 1) for tile in tiles)
             starts[view, group] = edges[groups.index(tiles)] * WORD
-            strides[view, group] = words_a_layout(len(tiles)) * WORD
+            strides[view, group] = words_per_layout(len(tiles)) * WORD
     return Tables(indexing, bits, np.stack([cells, reflected]), homes, starts, strides)
 
 

@@ -14,7 +14,8 @@ from pocket_arcade.envs.puzzle.env import Puzzle
 MOVES_PER_UNIT = 4.0  # of the network's output, which is the cost beyond the Manhattan distance
 BOARDS_AT_ONCE = 1024  # keeps a pass inside the processor's cache
 SCOUT_BEAM = 128
-DOUBT = 1.65  # learned costs run high: on shortest routes, 99% are under this many times the moves left
+# Learned costs run high: on shortest routes, 99% are under this many times the moves left.
+PRUNE_FACTOR = 1.65
 
 
 class Children(NamedTuple):
@@ -72,11 +73,13 @@ class CostToGo:
         if beam <= SCOUT_BEAM:
             return known
         # All solutions of a board have the same parity, so a shorter one saves at least two moves.
-        limit, doubt = (len(known.actions) - 2, DOUBT) if known.solved else (self.game.max_steps, np.inf)
-        found = self._beam_search(board, beam, limit, doubt)
+        limit, prune_factor = (
+            (len(known.actions) - 2, PRUNE_FACTOR) if known.solved else (self.game.max_steps, np.inf)
+        )
+        found = self._beam_search(board, beam, limit, prune_factor)
         return (found if found.solved else known)._replace(nodes=known.nodes + found.nodes)
 
-    def _beam_search(self, board: Array, beam: int, limit: int, doubt: float) -> Route:
+    def _beam_search(self, board: Array, beam: int, limit: int, prune_factor: float) -> Route:
         """Keeps the `beam` cheapest new boards at each depth, of those that may end within `limit` moves."""
         boards, nodes = board[None], 0
         levels: list[tuple[Array, Array, Array]] = []
@@ -89,7 +92,7 @@ class CostToGo:
             hashes, distinct = hashes[wanted], distinct[wanted]
             costs, nodes = self.costs(children.boards[distinct]), nodes + len(distinct)
             best = costs.argsort(kind="stable")[:beam]
-            best = best[costs[best] < moves_left * doubt]
+            best = best[costs[best] < moves_left * prune_factor]
             if not len(best):
                 break
             seen.update(hashes[best].tolist())

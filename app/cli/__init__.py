@@ -1,21 +1,42 @@
 """The `pocket-arcade` command.
 
-Each module here named `<name>_command.py` defines the click command `command`; `solve_<game>.py` does the
-same under `solve`. They import games, agents and trainers inside their functions, so `--help` stays quick.
+Each command has a module of its own, which imports games, agents and trainers inside its functions, so that
+`--help` stays quick.
 """
 
 import os
-import pkgutil
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from typing import NoReturn
 
 import click
 
+from pocket_arcade.cli import (
+    balls_command,
+    eval_command,
+    list_command,
+    play_command,
+    report_command,
+    solve_match3,
+    solve_puzzle,
+    sweep_command,
+    train_command,
+    watch_command,
+)
 from pocket_arcade.cli.shared import BAD_INPUT, complain
 
 INTERRUPTED = 130
+COMMANDS = (
+    balls_command.command,
+    eval_command.command,
+    list_command.command,
+    play_command.command,
+    report_command.command,
+    sweep_command.command,
+    train_command.command,
+    watch_command.command,
+)
+SOLVERS = (solve_match3.command, solve_puzzle.command)
 
 
 def _build() -> click.Group:
@@ -25,12 +46,8 @@ def _build() -> click.Group:
         context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
     )
     click.version_option(package_name="pocket-arcade")(root)
-    solve = click.Group("solve", help="Solve a board, or a file of them.")
-    root.add_command(solve)
-    for module in pkgutil.iter_modules(__path__):
-        if module.name.endswith("_command") or module.name.startswith("solve_"):
-            parent = solve if module.name.startswith("solve_") else root
-            parent.add_command(import_module(f"{__name__}.{module.name}").command)
+    for command in (*COMMANDS, click.Group("solve", SOLVERS, help="Solve a board, or a file of them.")):
+        root.add_command(command)
     return root
 
 

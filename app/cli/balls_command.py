@@ -31,11 +31,11 @@ def command(
 ) -> None:
     """Show the colliding balls alone, with their count, frame rate and energy."""
     from pocket_arcade.animation import present
-    from pocket_arcade.envs.balls.physics import FRAMES_A_SECOND
+    from pocket_arcade.envs.balls.physics import FRAMES_PER_SECOND
     from pocket_arcade.envs.balls.scene import Scene
     from pocket_arcade.envs.balls.scene_view import scene_frames
     from pocket_arcade.envs.core.options import real_number
-    from pocket_arcade.envs.core.window import has_display
+    from pocket_arcade.envs.display.window import has_display
 
     if seconds is not None:
         real_number("--seconds", seconds, 0.1, 1e6)
@@ -43,5 +43,5 @@ def command(
     scene.advance()  # kernels get ready before the window opens
     if seconds is None and (out or not has_display()):
         seconds = VIDEO_SECONDS
-    frames = islice(scene_frames(scene), None if seconds is None else round(seconds * FRAMES_A_SECOND))
-    present(frames, FRAMES_A_SECOND, "balls", out)
+    frames = islice(scene_frames(scene), None if seconds is None else round(seconds * FRAMES_PER_SECOND))
+    present(frames, FRAMES_PER_SECOND, "balls", out)

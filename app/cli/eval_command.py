@@ -31,8 +31,8 @@ def command(
 ) -> None:
     """Measure an agent against random and expert play."""
     from pocket_arcade.agents.catalog import trained_options
-    from pocket_arcade.train.evaluation import describe, evaluate
-    from pocket_arcade.train.run_folder import write_table
+    from pocket_arcade.train.evaluation.scoring import describe, evaluate
+    from pocket_arcade.train.runs.folder import write_table
 
     evaluation = evaluate(env_id, agent, episodes, seed, trained_options(agent, env_id) | options)
     if as_json:

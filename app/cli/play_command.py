@@ -11,7 +11,7 @@ from pocket_arcade.cli.shared import id_argument, make_env, seed_option, set_opt
 @set_option
 def command(env_id: str, seed: int | None, options: dict[str, Any]) -> None:
     """Play a game yourself. The controls are on screen."""
-    from pocket_arcade.envs.core.window import has_display
+    from pocket_arcade.envs.display.window import has_display
     from pocket_arcade.play import play
 
     env = make_env(env_id, options)

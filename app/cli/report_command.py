@@ -20,10 +20,10 @@ import click
 )
 def command(folders: tuple[Path, ...], out: Path) -> None:
     """Draw the learning curves of runs or sweeps, with a table."""
-    from pocket_arcade.agents.plugins import needing_extra
+    from pocket_arcade.agents.extras import needing_extra
 
     with needing_extra("train"):
-        from pocket_arcade.train.report import REPORT_FILE, write_report
+        from pocket_arcade.train.runs.report import REPORT_FILE, write_report
 
     print(write_report(list(folders), out), end="")
     print(f"Wrote {out / REPORT_FILE} and its pictures.", file=sys.stderr)

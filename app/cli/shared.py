@@ -54,7 +54,7 @@ def read_settings(
 
 def _video_path(context: click.Context, parameter: click.Parameter, path: Path | None) -> Path | None:
     if path is not None:
-        from pocket_arcade.envs.core.video import check_video_path
+        from pocket_arcade.envs.display.video import check_video_path
 
         check_video_path(path)
     return path

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from pocket_arcade.cli.shared import BAD_INPUT, complain, json_option, print_json, video_option
-from pocket_arcade.envs.core.files import read_text
+from pocket_arcade.envs.files.reading import read_text
 
 MAX_FILE_MEGABYTES = 10
 MAX_JOBS = 256

@@ -33,10 +33,10 @@ def command(
     as_json: bool,
 ) -> None:
     """Train an agent from the id's recipe, into a folder."""
-    from pocket_arcade.agents.plugins import needing_extra
-    from pocket_arcade.train.evaluation import describe
-    from pocket_arcade.train.plan import Request, make_plan, resumed_plan
-    from pocket_arcade.train.run_folder import holds_run, read_plan, require_unused
+    from pocket_arcade.agents.extras import needing_extra
+    from pocket_arcade.train.evaluation.scoring import describe
+    from pocket_arcade.train.runs.folder import holds_run, read_plan, require_unused
+    from pocket_arcade.train.runs.plan import Request, make_plan, resumed_plan
 
     request = Request(env_id, algo, seed, steps, minutes, options, recipe, tuned)
     folder = out or Path("runs", f"{env_id}-{algo or 'ppo'}-{seed or 0}")
@@ -48,7 +48,7 @@ def command(
         if resume:
             print(f"{folder} holds no run yet, so a new one starts.", file=sys.stderr)
     with needing_extra("train"):
-        from pocket_arcade.train.running import train
+        from pocket_arcade.train.runs.loop import train
     try:
         summary = train(plan, folder, device, resume)
     except KeyboardInterrupt:

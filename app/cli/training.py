@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from pocket_arcade.cli.shared import read_settings, read_value
-from pocket_arcade.train.algorithms import ALGORITHMS
+from pocket_arcade.train.runs.algorithms import ALGORITHMS
 
 
 def _read_steps(context: click.Context, parameter: click.Parameter, text: str | None) -> int | None:

@@ -10,7 +10,7 @@ from slidingpuzzle import from_rows, search
 def solve_all(boards: list[list[list[int]]]) -> dict[str, float]:
     started = time.process_time()
     lengths = [len(search(from_rows(*rows)).solution) for rows in boards]
-    return {"boards_a_second": len(boards) / (time.process_time() - started), "moves": sum(lengths)}
+    return {"boards_per_second": len(boards) / (time.process_time() - started), "moves": sum(lengths)}
 
 
 if __name__ == "__main__":

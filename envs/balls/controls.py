@@ -7,11 +7,11 @@ import numpy as np
 import pygame
 
 from pocket_arcade.envs.balls.env import Balls
-from pocket_arcade.envs.balls.rules import FRAMES_A_STEP, HEADINGS, Arenas
-from pocket_arcade.envs.core.controls import Controls, ExpertLine
-from pocket_arcade.envs.core.drawing import GOOD, draw_arrow
+from pocket_arcade.envs.balls.rules import FRAMES_PER_STEP, HEADINGS, Arenas
 from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.display.controls import Controls, ExpertLine
+from pocket_arcade.envs.display.drawing import GOOD, draw_arrow
 
 KEY_HEADINGS = {
     **dict.fromkeys((pygame.K_UP, pygame.K_w), (0, -1)),
@@ -71,7 +71,7 @@ class BallsControls(Controls[Balls]):
         if keys or self._pointer is None:
             return sum(map(pygame.Vector2, {KEY_HEADINGS[key] for key in keys}), pygame.Vector2())
         towards: pygame.Vector2 = self._pointer - self.view.ship_centre(self._state)
-        return towards / max(towards.length(), self.game.rules.ship_speed * FRAMES_A_STEP)
+        return towards / max(towards.length(), self.game.rules.ship_speed * FRAMES_PER_STEP)
 
     def next_action(self) -> Any | None:
         if self._paused:

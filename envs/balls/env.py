@@ -4,8 +4,8 @@ import numpy as np
 from gymnasium import spaces
 
 from pocket_arcade.envs.balls import physics, rules
-from pocket_arcade.envs.balls.physics import BALLS, FRAMES_A_SECOND, HEIGHT, WIDTH
-from pocket_arcade.envs.balls.rules import FRAMES_A_STEP, HEADINGS, Arenas, Rules
+from pocket_arcade.envs.balls.physics import BALLS, FRAMES_PER_SECOND, HEIGHT, WIDTH
+from pocket_arcade.envs.balls.rules import FRAMES_PER_STEP, HEADINGS, Arenas, Rules
 from pocket_arcade.envs.balls.sensors import observation_bounds
 from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.game import Game
@@ -48,7 +48,7 @@ class Balls(Game[Arenas]):
             real_number("ball_speed", ball_speed, MIN_SPEED, MAX_SPEED),
             real_number("ship_speed", ship_speed, MIN_SPEED, MAX_SPEED),
             self.max_steps,
-            FRAMES_A_STEP,
+            FRAMES_PER_STEP,
         )
         self.observation_space = spaces.Box(*observation_bounds(), dtype=np.float32)
         self.action_space = spaces.Box(-1, 1, (2,)) if self.continuous else spaces.Discrete(len(HEADINGS))
@@ -92,7 +92,7 @@ class Balls(Game[Arenas]):
 
 class BallsEnv(ArcadeEnv[Balls]):
     game_class = Balls
-    metadata = render_metadata(steps_a_second=FRAMES_A_SECOND // FRAMES_A_STEP)
+    metadata = render_metadata(FRAMES_PER_SECOND // FRAMES_PER_STEP)
 
 
 class BallsVectorEnv(ArcadeVectorEnv[Balls]):

@@ -70,12 +70,12 @@ def new_neighbours(balls: int, pairs: int) -> Neighbours:
 
 
 @kernel(inline=True)
-def _bucket(x: float, y: float, cells_a_pixel: float, size: int, stride: int) -> int:
-    return (int(y * cells_a_pixel) * stride + int(x * cells_a_pixel)) & (size - 1)
+def _bucket(x: float, y: float, cells_per_pixel: float, size: int, stride: int) -> int:
+    return (int(y * cells_per_pixel) * stride + int(x * cells_per_pixel)) & (size - 1)
 
 
 @kernel(inline=True)
-def _sort_into_buckets(discs: Discs, cells_a_pixel: float, near: Neighbours) -> None:
+def _sort_into_buckets(discs: Discs, cells_per_pixel: float, near: Neighbours) -> None:
     """A counting sort. The table's first row is repeated after its end, so that no range of slots wraps."""
     positions, balls, starts = discs.positions, len(discs.radii), near.starts
     size, stride = _table_shape(balls)
@@ -84,7 +84,7 @@ def _sort_into_buckets(discs: Discs, cells_a_pixel: float, near: Neighbours) -> 
     for ball in range(balls):
         x, y = positions[ball, 0], positions[ball, 1]
         near.anchors[ball, 0], near.anchors[ball, 1] = x, y
-        near.buckets[ball] = _bucket(x, y, cells_a_pixel, size, stride)
+        near.buckets[ball] = _bucket(x, y, cells_per_pixel, size, stride)
     for ball in range(balls):
         starts[near.buckets[ball]] += 1
     total = 0
@@ -114,15 +114,15 @@ def _pair(one: int, other: int) -> np.uint64:
 def _list_pairs(discs: Discs, near: Neighbours) -> bool:
     """Makes the list anew. False if it does not fit."""
     balls, margin = len(discs.radii), MARGIN * discs.smallest
-    cells_a_pixel = 1 / (2 * discs.largest + margin)
-    _sort_into_buckets(discs, cells_a_pixel, near)
+    cells_per_pixel = 1 / (2 * discs.largest + margin)
+    _sort_into_buckets(discs, cells_per_pixel, near)
     size, stride = _table_shape(balls)
     starts, slot_discs, room, found = near.starts, near.slot_discs, len(near.pairs), 0
     near.listed[LISTED_BALLS] = 0
     for slot in range(balls):
         ball = near.slot_balls[slot]
         x, y, reach = slot_discs[slot, 0], slot_discs[slot, 1], slot_discs[slot, 2] + margin
-        bucket = _bucket(x, y, cells_a_pixel, size, stride)
+        bucket = _bucket(x, y, cells_per_pixel, size, stride)
         # Each pair is met once: in the rest of this cell and the next, or in the three cells below.
         beside = starts[bucket + 2] - slot - 1
         first_below = starts[bucket + stride - 1]

@@ -23,7 +23,7 @@ from pocket_arcade.envs.core.state import Array
 
 # An entry of the broad phase is one integer: its cell, then its ball, then a bit that marks a guest.
 _TAG_BITS = MAX_BALLS.bit_length() + 1
-_MAX_CELLS_A_SIDE = 2**20
+_MAX_CELLS_PER_SIDE = 2**20
 _CELL_SLACK = 1 + 1e-6  # covers the rounding of a position into its cell
 _MIN_BLOCK = 1024
 
@@ -110,7 +110,7 @@ def _bounce(places: Array, speeds: Array, radii: Array, side: float) -> Array:
 def _sorted_entries(crowd: Crowd, box: Box) -> Array:
     """Each ball twice, in the order of a grid's cells: in its own cell, and as a guest in the one below."""
     worlds, balls = len(crowd.counts), len(crowd.radii)
-    finest = max(box.width, box.height) * np.sqrt(worlds) / _MAX_CELLS_A_SIDE
+    finest = max(box.width, box.height) * np.sqrt(worlds) / _MAX_CELLS_PER_SIDE
     cell = max(2 * crowd.radii.max() * _CELL_SLACK, finest)
     # Spare cells keep rows and worlds apart, even where a ball has bounced past the opposite wall.
     columns, rows = int(box.width / cell) + 3, int(box.height / cell) + 3

@@ -11,7 +11,7 @@ import numpy as np
 
 # The scene, and the defaults that come from it.
 WIDTH, HEIGHT, RADIUS, BALLS = 320.0, 568.0, 5.0, 100
-FRAMES_A_SECOND = 60
+FRAMES_PER_SECOND = 60
 
 ENGINES = ("compiled", "numpy")
 MAX_BALLS = 1_000_000

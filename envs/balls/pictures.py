@@ -6,7 +6,8 @@ import numpy as np
 import pygame
 
 from pocket_arcade.envs.balls.physics import HEIGHT, RADIUS, WIDTH
-from pocket_arcade.envs.core.drawing import (
+from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.display.drawing import (
     BACKGROUND,
     HEADER_HEIGHT,
     MARGIN,
@@ -17,7 +18,6 @@ from pocket_arcade.envs.core.drawing import (
     new_surface,
     smooth_sprite,
 )
-from pocket_arcade.envs.core.state import Array
 
 ORANGE = (255, 150, 40)
 FLOOR = (12, 13, 24)

@@ -20,7 +20,7 @@ from pocket_arcade.envs.core.state import Array, Episodes, begin_episode, finish
 
 TOUCH = 2 * RADIUS  # the ship is the size of a ball
 SHIP_START = (160.0, 500.0)
-FRAMES_A_STEP = 4
+FRAMES_PER_STEP = 4
 # Stay, then clockwise from up. A discrete action plays exactly as this continuous one.
 HEADINGS = np.array(
     [(0, 0), (0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1)], np.float64

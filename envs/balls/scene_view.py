@@ -6,7 +6,7 @@ import pygame
 
 from pocket_arcade.envs.balls.pictures import BOX, SIZE, draw_balls, empty_box
 from pocket_arcade.envs.balls.scene import Scene
-from pocket_arcade.envs.core.drawing import draw_header, new_surface
+from pocket_arcade.envs.display.drawing import draw_header, new_surface
 
 
 def scene_frames(scene: Scene) -> Iterator[pygame.Surface]:

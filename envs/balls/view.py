@@ -9,10 +9,11 @@ import numpy as np
 import pygame
 
 from pocket_arcade.envs.balls.env import Balls
-from pocket_arcade.envs.balls.physics import FRAMES_A_SECOND, RADIUS
+from pocket_arcade.envs.balls.physics import FRAMES_PER_SECOND, RADIUS
 from pocket_arcade.envs.balls.pictures import BOX, FLOOR, SIZE, WALL, draw_balls, empty_box
-from pocket_arcade.envs.balls.rules import FRAMES_A_STEP, TOUCH, Arenas
-from pocket_arcade.envs.core.drawing import (
+from pocket_arcade.envs.balls.rules import FRAMES_PER_STEP, TOUCH, Arenas
+from pocket_arcade.envs.core.state import copy_state
+from pocket_arcade.envs.display.drawing import (
     BAD,
     GOOD,
     INK,
@@ -24,13 +25,12 @@ from pocket_arcade.envs.core.drawing import (
     label,
     smooth_sprite,
 )
-from pocket_arcade.envs.core.state import copy_state
-from pocket_arcade.envs.core.view import View
+from pocket_arcade.envs.display.view import View
 
 CYAN = (90, 220, 255)
 SHIP_SPRITE = 31
 SHIP_OUTLINE = ((1.7, 0), (-1.2, 1.25), (-0.55, 0), (-1.2, -1.25))  # in radii, with the nose to the right
-DEGREES_A_SPRITE = 5
+DEGREES_PER_SPRITE = 5
 
 
 @cache
@@ -48,7 +48,7 @@ def _ship_sprite(degrees: int, color: Color) -> pygame.Surface:
 
 
 class BallsView(View[Balls, Arenas]):
-    fps = FRAMES_A_SECOND
+    fps = FRAMES_PER_SECOND
 
     def __init__(self, game: Balls) -> None:
         super().__init__(game, SIZE)
@@ -89,14 +89,14 @@ class BallsView(View[Balls, Arenas]):
 
     def _draw_ship(self, state: Arenas, color: Color) -> None:
         angle = math.degrees(math.atan2(state.facing[0, 1], state.facing[0, 0]))
-        sprite = _ship_sprite(round(angle / DEGREES_A_SPRITE) * DEGREES_A_SPRITE, color)
+        sprite = _ship_sprite(round(angle / DEGREES_PER_SPRITE) * DEGREES_PER_SPRITE, color)
         self.surface.blit(sprite, sprite.get_rect(center=round(self.ship_centre(state))))
 
     def animate(self, before: Arenas, action: Any, after: Arenas) -> Iterator[pygame.Surface]:
         """The frames inside a step are played again from `before`, whose stream gives the same launches."""
         actions = np.array([action], np.float64 if self.game.continuous else np.int64)
         replay = copy_state(before)
-        for _ in range(FRAMES_A_STEP - 1):
+        for _ in range(FRAMES_PER_STEP - 1):
             self.game.play_frame(replay, actions)
             if replay.episodes.terminated[0]:
                 break

@@ -16,7 +16,7 @@ MAX_RADIUS_RATIO = 10
 MAX_COVER = 0.8
 MIN_RADIUS, MAX_SIDE = 1e-9, 1e12
 MAX_SIDE_IN_RADII = 1e9  # beyond it, float64 cannot place a ball precisely
-BALL_FRAMES_A_CALL = 100_000  # a kernel cannot be interrupted, so a long run is cut into calls
+BALL_FRAMES_PER_CALL = 100_000  # a kernel cannot be interrupted, so a long run is cut into calls
 
 
 def _finite(name: str, values: ArrayLike) -> Array:
@@ -94,7 +94,7 @@ class World:
         self._motion, self._spare = (np.zeros((2, *self._radii.shape, 2)) for _ in range(2))
         self.positions, self.velocities = positions, velocities
         self._engine = engine_class(self._radii, self._box)
-        self._frames_a_call = max(1, BALL_FRAMES_A_CALL // self._radii.size)
+        self._frames_per_call = max(1, BALL_FRAMES_PER_CALL // self._radii.size)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A copy makes its own arrays: unpickled ones may be read-only, which a kernel would not notice.
@@ -152,7 +152,7 @@ class World:
         """Advances every world. A frame that cannot be done raises ValueError and changes no world."""
         if type(frames) is not int or not 0 <= frames <= MAX_STEPS:  # the full check costs as much as a frame
             frames = whole_number("frames", frames, 0, MAX_STEPS)
-        most = self._frames_a_call
+        most = self._frames_per_call
         while frames:
             count = frames if frames < most else most
             try:

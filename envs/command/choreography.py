@@ -23,7 +23,7 @@ from pocket_arcade.envs.command.scenery import (
     draw_spark,
     stage,
 )
-from pocket_arcade.envs.core.drawing import BAD, Point, ease
+from pocket_arcade.envs.display.drawing import BAD, Point, ease
 
 RANGE = 215  # between the fighters, before an attack
 # The opponent recoils from one attack, takes its place, and makes the next; together these fit the shortest.

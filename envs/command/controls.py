@@ -14,9 +14,9 @@ from pocket_arcade.envs.command.notation import Move
 from pocket_arcade.envs.command.pad import AXES, BUTTON_NAMES, MIRRORED, NEUTRAL, NUMPAD, Stick, parse_pad
 from pocket_arcade.envs.command.rules import Fights
 from pocket_arcade.envs.command.scenery import ICE
-from pocket_arcade.envs.core.controls import Controls, ExpertLine
-from pocket_arcade.envs.core.drawing import ACCENT, INK
 from pocket_arcade.envs.core.env import ArcadeEnv
+from pocket_arcade.envs.display.controls import Controls, ExpertLine
+from pocket_arcade.envs.display.drawing import ACCENT, INK
 
 KEYS = {
     **dict.fromkeys((pygame.K_LEFT, pygame.K_a), "4"),

@@ -118,7 +118,7 @@ class Command(Game[Fights]):
 
 class CommandEnv(ArcadeEnv[Command]):
     game_class = Command
-    metadata = render_metadata(steps_a_second=60)
+    metadata = render_metadata(60)
     window = Adjustable()
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pygame
 from pygame import Vector2
 
-from pocket_arcade.envs.core.drawing import OVERSAMPLE, Color, Point, blend, ease, smooth_sprite
+from pocket_arcade.envs.display.drawing import OVERSAMPLE, Color, Point, blend, ease, smooth_sprite
 
 OUTLINE = (18, 16, 30)
 SPRITE_SIZE = (200, 200)

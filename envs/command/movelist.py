@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 from pocket_arcade.envs.command.notation import Move, read_move
-from pocket_arcade.envs.core.files import parse_toml, read_text
 from pocket_arcade.envs.core.options import refuse_unknown
+from pocket_arcade.envs.files.reading import parse_toml, read_text
 
 FORMAT_VERSION = 1
 MAX_MOVES = 64

@@ -6,7 +6,15 @@ from functools import cache, lru_cache
 import pygame
 from pygame import Vector2
 
-from pocket_arcade.envs.core.drawing import INK, OVERSAMPLE, Color, Point, blend, new_surface, smooth_sprite
+from pocket_arcade.envs.display.drawing import (
+    INK,
+    OVERSAMPLE,
+    Color,
+    Point,
+    blend,
+    new_surface,
+    smooth_sprite,
+)
 
 STAGE_SIZE = WIDTH, HEIGHT = 640, 320
 HORIZON, FLOOR = 262, 300

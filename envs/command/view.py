@@ -13,7 +13,7 @@ from pocket_arcade.envs.command.matcher import FIRST, LAST, MOVE
 from pocket_arcade.envs.command.pad import AXES, BUTTON_NAMES, KICK, MIRRORED, NEUTRAL, NUMPAD
 from pocket_arcade.envs.command.rules import ATTACKS, LATEST_IMPACT, Fights
 from pocket_arcade.envs.command.scenery import HEIGHT, ICE, STAGE_SIZE, WIDTH
-from pocket_arcade.envs.core.drawing import (
+from pocket_arcade.envs.display.drawing import (
     ACCENT,
     BACKGROUND,
     BAD,
@@ -31,7 +31,7 @@ from pocket_arcade.envs.core.drawing import (
     smooth_sprite,
     write,
 )
-from pocket_arcade.envs.core.view import View
+from pocket_arcade.envs.display.view import View
 
 ICON = 26
 PROMPT_Y = HEADER_HEIGHT + 24

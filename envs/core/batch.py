@@ -9,14 +9,15 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
-from pocket_arcade.envs.core.files import MEGABYTE
 from pocket_arcade.envs.core.game import GameT
+from pocket_arcade.envs.core.observation import make_observation
 from pocket_arcade.envs.core.options import refuse_unknown, seed_number, whole_number
-from pocket_arcade.envs.core.rng import streams
-from pocket_arcade.envs.core.state import Array, copy_state, leaves
+from pocket_arcade.envs.core.rng import draw_starts, streams
+from pocket_arcade.envs.core.state import Array, copy_state, leaves, take_worlds, world_range
+from pocket_arcade.envs.files.reading import MEGABYTE
 
 MAX_WORLDS = 1_000_000
-MAX_STATE_MEGABYTES = 500
+MAX_STATE_MEGABYTES, MAX_OBSERVATION_MEGABYTES = 500, 2000
 
 
 class Snapshot(NamedTuple):
@@ -24,6 +25,11 @@ class Snapshot(NamedTuple):
 
     data: bytes
     seal: int
+
+
+def _holds_boards(value: Any, count: int) -> bool:
+    rows = value if isinstance(value, list | tuple) or getattr(value, "ndim", 0) else ()
+    return len(rows) == count and all(isinstance(row, str | list | tuple | np.ndarray) for row in rows)
 
 
 class Batch(Generic[GameT]):
@@ -35,8 +41,21 @@ class Batch(Generic[GameT]):
             raise ValueError(
                 f"{worlds:,} worlds are over the limit of {MAX_STATE_MEGABYTES} MB of state; {fitting:,} fit"
             )
+        kind = game.common.observation
+        self._observation = None if kind is None else make_observation(game, kind)
+        self.observation_space = (
+            game.observation_space if self._observation is None else self._observation.space
+        )
+        observed = (
+            self.worlds * np.zeros(self.observation_space.shape or (), self.observation_space.dtype).nbytes
+        )
+        if observed > MAX_OBSERVATION_MEGABYTES * MEGABYTE:
+            limit = f"over the limit of {MAX_OBSERVATION_MEGABYTES:,} MB"
+            raise ValueError(f"{worlds:,} observations take {observed // MEGABYTE:,} MB, {limit}")
         self.state = game.new_state(self.worlds)
         self.state.episodes.rng[:] = np.random.SeedSequence().generate_state(self.worlds, np.uint64)
+        # With `num_starts`, an episode's stream is its start's. These streams choose the starts.
+        self._start_streams = self.state.episodes.rng[: self.worlds if game.common.num_starts else 0].copy()
         self.everyone = np.ones(self.worlds, np.bool_)
         self.started = False
 
@@ -52,11 +71,11 @@ class Batch(Generic[GameT]):
         # Ray unpickles arrays as read-only views of shared memory, which kernels must not write to.
         vars(self).update(fields)
         self.state, self.actions = copy_state(self.state), self.actions.copy()
-        self.everyone = self.everyone.copy()
+        self.everyone, self._start_streams = self.everyone.copy(), self._start_streams.copy()
         self._take_views()
 
     def _take_views(self) -> None:
-        self._arrays: list[Array] = list(leaves(self.state))
+        self._arrays: list[Array] = [*leaves(self.state), self._start_streams]
         # Slicing these anew would be a tenth of a single environment's step.
         self.first_observation, self.first_mask = self.state.observation[0], self.state.mask[0]
 
@@ -69,27 +88,86 @@ class Batch(Generic[GameT]):
         if not isinstance(options, Mapping | None):
             raise ValueError(f"reset options must be a dict, not {reprlib.repr(options)}")
         refuse_unknown("reset option", options or (), self.game.reset_options)
-        start = self.game.read_start(dict(options)) if options else None
+        starts = self._read_starts(dict(options)) if options else [None]
         seeded = [world for world, seed in enumerate(seeds) if seed is not None and which[world]]
         if seeded:
-            self.state.episodes.rng[seeded] = streams([seed_number(seeds[world]) for world in seeded])
-        self.game.reset(self.state, which, start)
+            self._seed(seeded, streams([seed_number(seeds[world]) for world in seeded]))
+        if len(starts) == 1:
+            self.restart(which, starts[0])
+        else:
+            self._choose_starts(which)
+            for world in np.flatnonzero(which).tolist():
+                self.game.reset(world_range(self.state, world, world + 1), self.everyone[:1], starts[world])
         self.started = True
 
+    def _read_starts(self, options: dict[str, Any]) -> list[Any]:
+        """One start for all the worlds or, where `board` holds a board for each world, one for each."""
+        try:
+            return [self.game.read_start(options)]
+        except ValueError:
+            boards = options.get("board")
+            if not _holds_boards(boards, self.worlds):
+                raise
+        starts = []
+        for world, board in enumerate(options["board"]):
+            try:
+                starts.append(self.game.read_start(options | {"board": board}))
+            except ValueError as error:
+                place = f"board {world} of {self.worlds}, read as one per world: " * (self.worlds > 1)
+                raise ValueError(f"{place}{error}") from None
+        return starts
+
+    def _seed(self, worlds: list[int] | slice, started: Array) -> None:
+        self.state.episodes.rng[worlds] = started
+        if len(self._start_streams):
+            self._start_streams[worlds] = started
+
+    def _choose_starts(self, which: Array) -> None:
+        if count := self.game.common.num_starts:
+            draw_starts(self._start_streams, which, count, self.state.episodes.rng)
+
+    def restart(self, which: Array, start: Any = None) -> None:
+        """Starts a new episode in the marked worlds, with no checks."""
+        self._choose_starts(which)
+        self.game.reset(self.state, which, start)
+
     def load_actions(self, actions: Any) -> None:
-        """Copies one action a world into `self.actions`, unless any lies outside the space."""
+        """Copies one action per world into `self.actions`, unless any lies outside the space."""
         given = np.asarray(actions)
         space = self.game.action_space
         if given.shape == self.actions.shape and given.dtype.kind in ("iub" if self.action_count else "iuf"):
             np.copyto(self.actions, given, casting="unsafe")
             if isinstance(space, spaces.Box):
-                if ((space.low <= given) & (given <= space.high)).all():
+                if np.isfinite(self.actions).all():
+                    self.game.fit_actions(self.actions)
+                if ((space.low <= self.actions) & (self.actions <= space.high)).all():
                     return
             elif self.actions.view(np.uint64).max() < self.action_count:  # negatives wrap to huge values
                 return
         if self.worlds == 1 and given.shape[:1] == (1,):
             raise ValueError(f"action {reprlib.repr(actions[0])} is outside {space}")
         raise ValueError(f"expected {self.worlds} actions, each in {space}, not {reprlib.repr(actions)}")
+
+    def ended(self) -> Array:
+        ended: Array = self.state.episodes.terminated | self.state.episodes.truncated
+        return ended
+
+    def observe(self, worlds: Array | None = None) -> Array:
+        """A new array of the observation that the user chose, for all the worlds or for the numbered ones."""
+        if self._observation is not None:
+            return self._observation(self.state if worlds is None else take_worlds(self.state, worlds))
+        own: Array = self.state.observation
+        return own.copy() if worlds is None else own[worlds]
+
+    def info_arrays(self) -> dict[str, Array]:
+        """What `info` reports, as the state's own arrays with one row per world."""
+        state = self.state
+        arrays = {"action_mask": state.mask} if self.action_count else {}
+        if self.game.can_be_won:
+            arrays["is_success"] = state.episodes.success
+        for field in self.game.info_fields:
+            arrays[field] = getattr(state, field)
+        return arrays
 
     def action_masks(self) -> Array:
         self.require_started()
@@ -118,5 +196,5 @@ class Batch(Generic[GameT]):
             array[...] = np.ndarray(array.shape, array.dtype, snapshot.data, offset)
             offset += array.nbytes
         if future is not None:
-            self.state.episodes.rng[:] = future
+            self._seed(slice(None), future)
         self.started = True

@@ -4,8 +4,10 @@ from typing import Any, Generic
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
 from pocket_arcade.envs.core.batch import Batch, Snapshot
+from pocket_arcade.envs.core.compatibility import name_as_direct_base, with_step_limit
 from pocket_arcade.envs.core.game import GameT
 from pocket_arcade.envs.core.options import seed_number
 from pocket_arcade.envs.core.renderer import Renderer
@@ -15,15 +17,31 @@ _PLAIN_INTEGERS = (int, np.int64)
 
 
 class ArcadeEnv(gym.Env[Array, Any], Generic[GameT]):
+    """A game as a Gymnasium environment. A subclass sets `game_class` and `metadata`."""
+
     game_class: type[GameT]
 
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        name_as_direct_base(cls, gym.Env)
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = with_step_limit(spec, self.game.max_steps)
+
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
+        self._spec: EnvSpec | None = None
         self.game = self.game_class.from_options(options)
         self.batch = Batch(self.game, 1)
         self.renderer = Renderer(self.game, render_mode, self.metadata["render_fps"])
         self.render_mode = render_mode
-        self.observation_space = self.game.observation_space
+        self.observation_space = self.batch.observation_space
         self.action_space = self.game.action_space
+        self._observes_state = self.game.common.observation is None
         self._running = False
 
     def reset(
@@ -63,12 +81,20 @@ class ArcadeEnv(gym.Env[Array, Any], Generic[GameT]):
             info[field] = getattr(state, field).item()
         if self.render_mode == "human":
             self.render()
-        return batch.first_observation.copy(), info
+        return batch.first_observation.copy() if self._observes_state else batch.observe()[0], info
 
     def action_masks(self) -> Array:
         """True for each legal action."""
         mask: Array = self.batch.action_masks()[0]
         return mask
+
+    def get_action_meanings(self) -> list[str]:
+        """A short name for each action."""
+        return self.game.action_meanings()
+
+    def get_keys_to_action(self) -> dict[tuple[str | int, ...], Any]:
+        """The keys for `gymnasium.utils.play`."""
+        return self.game.keys_to_action()
 
     def get_state(self) -> Snapshot:
         """The whole state, random stream included, as an immutable value."""

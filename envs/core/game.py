@@ -1,42 +1,75 @@
 """What a game gives the core."""
 
-from __future__ import annotations
-
 import inspect
 from abc import ABC, abstractmethod
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
 
 from gymnasium import Space
 
-from pocket_arcade.envs.core.options import refuse_unknown
-from pocket_arcade.envs.core.state import Array, StateT
+from pocket_arcade.envs.core.options import Option, checked_options, declared_options, refuse_unknown
+from pocket_arcade.envs.core.state import Array, StateT, leaves
+from pocket_arcade.envs.registry import spec_of
+from pocket_arcade.envs.spec import GameSpec
 
-if TYPE_CHECKING:
-    from types import ModuleType
+
+@dataclass(frozen=True)
+class CommonOptions:
+    """The options that every id takes, beside its game's own."""
+
+    observation: Annotated[
+        str | None, Option("flat, planes, entities or pixels, where the game has it. None is the id's own.")
+    ] = None
+    observation_size: Annotated[int, Option("The height and width of pixel observations.", 32, 256)] = 84
+    num_starts: Annotated[
+        int | None, Option("Episodes come from this many fixed starts. None sets no limit.", 1, 10**9)
+    ] = None
 
 
 class Game(ABC, Generic[StateT]):
-    """A game with its options chosen: the constructor's arguments. It holds no state."""
+    """A game with its options chosen, which are the constructor's arguments. It holds no state."""
 
-    name: ClassVar[str]  # its folder, under both envs/ and agents/
+    name: ClassVar[str]
+    """The same as the `name` in its `GameSpec`."""
     can_be_won: ClassVar[bool] = True
-    has_masks: ClassVar[bool] = True  # False where every action is always legal
-    info_fields: ClassVar[tuple[str, ...]] = ()  # state arrays of int64, float64 or bool, reported in `info`
+    """Whether `info` has "is_success"."""
+    has_masks: ClassVar[bool] = True
+    """False where every action is always legal."""
+    info_fields: ClassVar[tuple[str, ...]] = ()
+    """The state's arrays that `info` reports, each with one int64, float64 or bool per world."""
     reset_options: ClassVar[tuple[str, ...]] = ()
+    """The keys that `reset(options=...)` may have."""
 
     observation_space: Space[Any]
+    """The space of `state.observation`, which is the id's own observation."""
     action_space: Space[Any]
+    """A `Discrete`, or a `Box` for continuous actions."""
     max_steps: int
-    rules: tuple[Any, ...]  # the kernels' settings; games with equal rules can exchange states
+    """The step limit."""
+    rules: tuple[Any, ...]
+    """The kernels' settings. Games with equal rules can exchange states."""
+    common = CommonOptions()
 
     @classmethod
-    def from_options(cls, options: dict[str, Any]) -> Self:
-        refuse_unknown("option", options, inspect.signature(cls).parameters)
-        return cls(**options)
+    def from_options(cls, options: Mapping[str, Any]) -> Self:
+        """Checks the options that are declared with `Option`, and makes the game."""
+        own = inspect.signature(cls).parameters
+        refuse_unknown("option", options, [*own, *declared_options(CommonOptions)])
+        common = checked_options(CommonOptions, {k: v for k, v in options.items() if k not in own})
+        if "observation_size" in common and common.get("observation") != "pixels":
+            raise ValueError('observation_size needs observation="pixels"')
+        game = cls(**checked_options(cls, {k: v for k, v in options.items() if k in own}))
+        game.common = CommonOptions(**common)
+        return game
+
+    @property
+    def spec(self) -> GameSpec:
+        return spec_of(self.name)
 
     @abstractmethod
-    def new_state(self, worlds: int) -> StateT: ...
+    def new_state(self, worlds: int) -> StateT:
+        """A named tuple of arrays with one row per world. It has `episodes`, `observation` and `mask`."""
 
     def read_start(self, options: dict[str, Any]) -> Any:
         """Checks a caller's reset options, before anything changes, and turns them into `reset`'s `start`."""
@@ -57,9 +90,24 @@ class Game(ABC, Generic[StateT]):
     def describe(self, state: StateT) -> str:
         """A state of one world as text, for the `ansi` render mode."""
 
-    def module(self, part: str) -> ModuleType:
-        """The game's `view` or `controls`, imported only now because they load pygame."""
-        return import_module(f"pocket_arcade.envs.{self.name}.{part}")
+    def fit_actions(self, actions: Array) -> None:
+        """May bring finite continuous actions into the space, in place. Any left outside it are refused."""
+
+    def position(self, state: StateT) -> tuple[Array, ...]:
+        """The arrays that say which position a world is in, for a `Simulator`'s keys.
+
+        By default they are the whole state but its `episodes`. Leave out records that do not affect play.
+        """
+        return tuple(leaves(part for part in state if part is not state.episodes))  # type: ignore[attr-defined]
+
+    def action_meanings(self) -> list[str]:
+        """A short name for each discrete action, or for each entry of a continuous one."""
+        count = getattr(self.action_space, "n", None) or (self.action_space.shape or (0,))[0]
+        return [f"ACTION {number}" for number in range(count)]
+
+    def keys_to_action(self) -> dict[tuple[str | int, ...], Any]:
+        """For `gymnasium.utils.play`: the action of each set of held keys, given as characters."""
+        return {(str(number),): number for number in range(min(getattr(self.action_space, "n", 0), 10))}
 
 
 GameT = TypeVar("GameT", bound=Game[Any])
@@ -75,4 +123,4 @@ class Adjustable:
         return self if env is None else getattr(env.game, self._name)
 
     def __set__(self, env: Any, value: Any) -> None:
-        setattr(env.game, self._name, value)
+        setattr(env.game, self._name, checked_options(type(env.game), {self._name: value})[self._name])

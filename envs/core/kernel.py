@@ -1,22 +1,13 @@
 """The `@kernel` decorator: Numba compilation with a cache that is never stale and never in the way."""
 
-import hashlib
-import re
-import sys
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 import numba
-from numba.core.caching import FunctionCache
 
-from pocket_arcade.envs.core.files import cache_folder
+from pocket_arcade.envs.core.compiler import lazily_compiled
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-_IMPORT = re.compile(r"^from (pocket_arcade[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 @overload
@@ -32,21 +23,7 @@ def kernel(function: Any = None, /, *, allocates: bool = False, inline: bool = F
     """
 
     def decorate(function: Function) -> Function:
-        compile_lazily = numba.njit(nogil=True, error_model="numpy", forceinline=inline, _nrt=allocates)
-        dispatcher = compile_lazily(function)
-        users_setting = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = str(cache_folder() / "kernels" / _sources_hash(function.__module__))
-        try:
-            Path(numba.config.CACHE_DIR).mkdir(parents=True, exist_ok=True)
-            store = _ForgivingCache(function)
-            # Numba falls back on folders that the hash does not name, where callers would go stale.
-            if store.cache_path.startswith(numba.config.CACHE_DIR):
-                dispatcher._cache = store
-        except (OSError, RuntimeError):
-            pass  # Nowhere to write: the kernel compiles in each process.
-        finally:
-            numba.config.CACHE_DIR = users_setting
-        return cast(Function, dispatcher)
+        return cast(Function, lazily_compiled(function, allocates, inline))
 
     return decorate if function is None else decorate(function)
 
@@ -66,36 +43,3 @@ def pinned(function: Function) -> Function:
         return compiled(*arguments)
 
     return cast(Function, call)
-
-
-class _ForgivingCache(FunctionCache):  # type: ignore[misc]
-    """A damaged entry or a full disk costs a compilation, not a crash."""
-
-    def load_overload(self, signature: Any, target_context: Any) -> Any:
-        try:
-            return super().load_overload(signature, target_context)
-        except Exception:  # Unpickling damaged bytes can raise anything.
-            with suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, signature: Any, data: Any) -> None:
-        with suppress(OSError):
-            super().save_overload(signature, data)
-
-
-@cache
-def _sources_hash(module: str) -> str:
-    """Covers a module and all of ours that it imports: Numba bakes their helpers and constants in."""
-    sources: dict[str, str] = {}
-    waiting = [module]
-    while waiting:
-        name = waiting.pop()
-        path = getattr(sys.modules.get(name), "__file__", None)
-        if path is None or name in sources:
-            continue
-        sources[name] = Path(path).read_text(encoding="utf-8")
-        for parent, names in _IMPORT.findall(sources[name]):
-            waiting += [parent, *(f"{parent}.{child}" for child in re.findall(r"\w+", names))]
-    key = repr((sorted(sources.items()), numba.config.BOUNDSCHECK))
-    return hashlib.sha256(key.encode()).hexdigest()[:16]

@@ -9,13 +9,14 @@ from pocket_arcade.envs.core.options import choice
 from pocket_arcade.envs.core.state import Array
 
 if TYPE_CHECKING:
-    from pocket_arcade.envs.core.view import View
-    from pocket_arcade.envs.core.window import Window
+    from pocket_arcade.envs.display.view import View
+    from pocket_arcade.envs.display.window import Window
 
 RENDER_MODES = ["human", "rgb_array", "ansi"]
 
 
 def render_metadata(steps_a_second: int) -> dict[str, Any]:
+    """An environment class's `metadata`, for a game that people watch at this many steps per second."""
     return {"render_modes": list(RENDER_MODES), "render_fps": steps_a_second}
 
 
@@ -34,7 +35,7 @@ class Renderer:
     @property
     def view(self) -> View[Any, Any]:
         if self._view is None:
-            self._view = getattr(self._game.module("view"), f"{self._game.name.title()}View")(self._game)
+            self._view = self._game.spec.load("view")(self._game)
         return self._view
 
     def render(self, state: Any) -> Array | str | None:
@@ -42,8 +43,8 @@ class Renderer:
             return None
         if self._mode == "ansi":
             return self._game.describe(state)
-        from pocket_arcade.envs.core.drawing import pixels
-        from pocket_arcade.envs.core.window import Window
+        from pocket_arcade.envs.display.drawing import pixels
+        from pocket_arcade.envs.display.window import Window
 
         if self._mode == "rgb_array":
             return pixels(self.view.still(state))

@@ -1,4 +1,4 @@
-"""One SplitMix64 random stream a world. A stream is one integer in the state, so copies keep their future."""
+"""One SplitMix64 random stream per world. It is one integer in the state, so copies keep their future."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,7 @@ from pocket_arcade.envs.core.state import Array
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MULTIPLIER = np.uint64(0x94D049BB133111EB)
+_FIXED_STARTS = np.uint64(0xD1B54A32D192ED03)  # far from any seed that a person would type
 
 
 def streams(seeds: Sequence[int]) -> Array:
@@ -28,6 +29,14 @@ def _fold(seed: int) -> int:
 def _scatter(seeds: Array) -> None:
     for world in range(len(seeds)):
         seeds[world] = random_bits(seeds, world)
+
+
+@kernel
+def draw_starts(choosers: Array, which: Array, count: int, rng: Array) -> None:
+    """Gives each marked world one of `count` fixed streams. A larger count keeps the earlier ones."""
+    for world in range(len(which)):
+        if which[world]:
+            rng[world] = mix(_FIXED_STARTS + random_bits(choosers, world) % np.uint64(count))
 
 
 @kernel(inline=True)

@@ -1,4 +1,4 @@
-"""A game's state: a named tuple of arrays, each with one row a world."""
+"""A game's state: a named tuple of arrays, each with one row per world."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
@@ -80,6 +80,12 @@ def world_range(state: StateT, start: int, stop: int) -> StateT:
     """Some of the worlds, as a state that shares their memory."""
     part: StateT = _map_arrays(lambda array: array[start:stop], state)
     return part
+
+
+def take_worlds(state: StateT, worlds: Array) -> StateT:
+    """A copy of the numbered worlds, which may repeat."""
+    taken: StateT = _map_arrays(lambda array: array.take(worlds, axis=0), state)
+    return taken
 
 
 def copy_state(state: StateT) -> StateT:

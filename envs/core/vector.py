@@ -1,23 +1,32 @@
 """The native vector environment of every game. It behaves as `SyncVectorEnv` over single ones does."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Generic
 
 import numpy as np
+from gymnasium import logger
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from pocket_arcade.envs.core.batch import Batch, Snapshot
+from pocket_arcade.envs.core.compatibility import name_as_direct_base
 from pocket_arcade.envs.core.game import Adjustable, GameT
+from pocket_arcade.envs.core.loop import StepLoop, Transition
 from pocket_arcade.envs.core.options import MAX_STEPS, refuse_unknown, seed_number, whole_number
 from pocket_arcade.envs.core.renderer import Renderer
 from pocket_arcade.envs.core.state import Array, world_range
-from pocket_arcade.envs.core.threads import Stepper
 
 
 class ArcadeVectorEnv(VectorEnv[Array, Array, Array], Generic[GameT]):
+    """A game as a native batch of worlds. A subclass sets `game_class` and `metadata`."""
+
     game_class: type[GameT]
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        name_as_direct_base(cls, VectorEnv)
 
     def __init__(
         self,
@@ -35,14 +44,17 @@ class ArcadeVectorEnv(VectorEnv[Array, Array, Array], Generic[GameT]):
         self.num_envs = self.batch.worlds
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
-        self.single_observation_space = self.game.observation_space
+        self.single_observation_space = self.batch.observation_space
         self.single_action_space = self.game.action_space
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._stepper = Stepper(self.batch, threads)
-        self._cut = None
+        cut = None
         if max_episode_steps not in (None, -1):  # -1 is gym.make's way to say "no limit"
-            self._cut = whole_number("max_episode_steps", max_episode_steps, 1, MAX_STEPS)
+            cut = whole_number("max_episode_steps", max_episode_steps, 1, MAX_STEPS)
+            if cut > self.game.max_steps and "max_steps" not in options:
+                limit = self.game.max_steps
+                logger.warn(f"episodes still end after {limit} steps; max_steps={cut} lengthens them")
+        self.loop = StepLoop(self.batch, self.autoreset_mode, threads, cut)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -65,7 +77,7 @@ class ArcadeVectorEnv(VectorEnv[Array, Array, Array], Generic[GameT]):
             first = seed_number(seed)
             return range(first, first + self.num_envs)
         if len(seed) != self.num_envs:
-            raise ValueError(f"expected {self.num_envs} seeds, one a world, not {len(seed)}")
+            raise ValueError(f"expected {self.num_envs} seeds, one per world, not {len(seed)}")
         return list(seed)
 
     def _checked_reset_mask(self, mask: Any) -> Array:
@@ -78,65 +90,43 @@ class ArcadeVectorEnv(VectorEnv[Array, Array, Array], Generic[GameT]):
         return mask.copy()
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        batch = self.batch
-        batch.require_started()
-        batch.load_actions(actions)
-        episodes = batch.state.episodes
-        ended = episodes.terminated | episodes.truncated
-        if not np.count_nonzero(ended):
-            self._stepper.step(batch.everyone)
-        elif self.autoreset_mode is AutoresetMode.DISABLED:
+        if self.autoreset_mode is AutoresetMode.DISABLED and np.count_nonzero(ended := self.batch.ended()):
             raise ResetNeeded(f"world {ended.argmax()} has ended; reset it with options['reset_mask']")
-        else:
-            self._stepper.step(~ended)
-            self.game.reset(batch.state, ended)
-        if self._cut is not None:
-            episodes.truncated[episodes.steps >= self._cut] = True
-        results = episodes.reward.copy(), episodes.terminated.copy(), episodes.truncated.copy()
-        finals = self._restart_ended() if self.autoreset_mode is AutoresetMode.SAME_STEP else {}
-        return self._observe(), *results, self._infos(batch.everyone) | finals
+        finals: dict[str, Any] = {}
+        same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
+        transition = self.loop.step(actions, partial(self._record_endings, finals) if same_step else None)
+        return self._observe(), *transition, self._infos(self.batch.everyone) | finals
 
-    def _restart_ended(self) -> dict[str, Any]:
-        """Resets the worlds that just ended, and returns the infos that record how they did."""
-        state = self.batch.state
-        ended = state.episodes.terminated | state.episodes.truncated
-        if not np.count_nonzero(ended):
-            return {}
-        observations = np.full(self.num_envs, None, object)
-        for world in np.flatnonzero(ended).tolist():
-            observations[world] = state.observation[world].copy()
-        infos = self._infos(ended)
-        self.game.reset(state, ended)
-        return {
-            "final_obs": observations,
-            "_final_obs": ended,
-            "final_info": infos,
-            "_final_info": ended.copy(),
-        }
+    def _record_endings(self, finals: dict[str, Any], transition: Transition) -> None:
+        """Adds the infos that tell how the ended worlds did, before they are reset."""
+        ended = transition.ended
+        if np.count_nonzero(ended):
+            worlds, observations = np.flatnonzero(ended), np.full(self.num_envs, None, object)
+            for world, observation in zip(worlds.tolist(), self.batch.observe(worlds=worlds), strict=True):
+                observations[world] = observation
+            finals.update(final_obs=observations, _final_obs=ended)
+            finals.update(final_info=self._infos(ended), _final_info=ended.copy())
 
     def _observe(self) -> Array:
         if self.render_mode == "human":
             self.render()
-        observations: Array = self.batch.state.observation.copy()
-        return observations
+        return self.batch.observe()
 
     def _infos(self, which: Array) -> dict[str, Any]:
-        state = self.batch.state
-        fields = {"action_mask": state.mask} if self.batch.action_count else {}
-        if self.game.can_be_won:
-            fields["is_success"] = state.episodes.success
-        for field in self.game.info_fields:
-            fields[field] = getattr(state, field)
         infos = {}
-        for key, values in fields.items():
+        for key, values in self.batch.info_arrays().items():
             infos[key], infos[f"_{key}"] = values.copy(), which.copy()
             if which is not self.batch.everyone:
                 infos[key][~which] = 0
         return infos
 
     def action_masks(self) -> Array:
-        """One row a world: True for each legal action."""
+        """One row per world: True for each legal action."""
         return self.batch.action_masks()
+
+    def get_action_meanings(self) -> list[str]:
+        """A short name for each action."""
+        return self.game.action_meanings()
 
     def get_state(self) -> Snapshot:
         return self.batch.snapshot()
@@ -145,7 +135,7 @@ class ArcadeVectorEnv(VectorEnv[Array, Array, Array], Generic[GameT]):
         self.batch.restore(state, seed)
 
     def call(self, name: str) -> tuple[Any, ...]:
-        """One result a world, of `action_masks`, `render` or an attribute that the worlds share."""
+        """One result per world, of `action_masks`, `render` or an attribute that the worlds share."""
         value = getattr(self, f"single_{name}" if name.endswith("_space") else name)
         if name in ("action_masks", "render"):
             return tuple(value())
@@ -166,11 +156,11 @@ class ArcadeVectorEnv(VectorEnv[Array, Array, Array], Generic[GameT]):
         setattr(self, name, values)
 
     def render(self) -> Any:
-        """One frame a world. A window shows the first world alone."""
+        """One frame per world. A window shows the first world alone."""
         self.batch.require_started()
         shown = 1 if self.render_mode == "human" else self.num_envs
         return tuple(self.renderer.render(world_range(self.batch.state, w, w + 1)) for w in range(shown))
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._stepper.close()
+        self.loop.close()
         self.renderer.close()

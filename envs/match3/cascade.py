@@ -9,10 +9,10 @@ Unpacked, a board is its `tiles` row by row from the top: colours count from 0, 
 
 import numpy as np
 
+from pocket_arcade.envs.core.intrinsics import count_bits, lowest_bit, stack_words
 from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.rng import random_below
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.match3.bits import count_bits, lowest_bit, stack_words
 
 MIN_SIDE, MAX_SIDE = 3, 16
 MIN_COLORS, MAX_COLORS = 3, 10

@@ -8,9 +8,9 @@ import numpy as np
 import pygame
 from pygame import Vector2
 
-from pocket_arcade.envs.core.controls import Controls, ExpertLine
-from pocket_arcade.envs.core.drawing import ACCENT, INK
 from pocket_arcade.envs.core.env import ArcadeEnv
+from pocket_arcade.envs.display.controls import Controls, ExpertLine
+from pocket_arcade.envs.display.drawing import ACCENT, INK
 from pocket_arcade.envs.match3.env import Match3
 from pocket_arcade.envs.match3.rules import MOVES_LEFT, Boards
 

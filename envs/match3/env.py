@@ -145,7 +145,7 @@ class Match3(Game[Boards]):
 
 class Match3Env(ArcadeEnv[Match3]):
     game_class = Match3
-    metadata = render_metadata(steps_a_second=8)
+    metadata = render_metadata(8)
 
 
 class Match3VectorEnv(ArcadeVectorEnv[Match3]):

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import pygame
 
-from pocket_arcade.envs.core.drawing import BACKGROUND, INK, Color, Point, blend, smooth_sprite
+from pocket_arcade.envs.display.drawing import BACKGROUND, INK, Color, Point, blend, smooth_sprite
 
 _CURVE_POINTS = 72
 

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pocket_arcade.envs.core.intrinsics import stack_words
 from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.rng import random_below
 from pocket_arcade.envs.core.state import Array, Episodes, begin_episode, finish_step, new_episodes
-from pocket_arcade.envs.match3.bits import stack_words
 from pocket_arcade.envs.match3.cascade import MAX_SIDE, cascade, pack, unpack
 from pocket_arcade.envs.match3.swaps import deal_still, mark_swaps
 
-POINTS_A_TILE = 100
+POINTS_PER_TILE = 100
 # Of a drag, as (rows, columns): up, right, down, left, then the diagonals clockwise from up-right.
 DIRECTIONS = ((-1, 0), (0, 1), (1, 0), (0, -1), (-1, 1), (1, 1), (1, -1), (-1, -1))
 # The observation's entries after the board, from its end. The swap game has only the last.
@@ -86,7 +86,7 @@ def _end_turn(rules: Rules, state: Boards, world: int) -> int:
         unpack(board, rules.rows, rules.colors, tiles)
     state.tiles[world] += cleared
     state.combos[world] += combos
-    state.score[world] += POINTS_A_TILE * cleared
+    state.score[world] += POINTS_PER_TILE * cleared
     tiles[TURNS_LEFT] -= 1
     return combos if rules.rewards_combos else cleared
 

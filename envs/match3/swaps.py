@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from pocket_arcade.envs.core.intrinsics import count_bits, lowest_bit, stack_words
 from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.rng import random_below
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.match3.bits import count_bits, lowest_bit, stack_words
 from pocket_arcade.envs.match3.cascade import MAX_SIDE, NONE, ONE, TILE_BITS, alike, occupied
 
 SWAP_DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))  # from a swap's first cell, as (rows, columns)

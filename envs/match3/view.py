@@ -9,13 +9,22 @@ import numpy as np
 import pygame
 from pygame import Vector2
 
-from pocket_arcade.envs.core import drawing
-from pocket_arcade.envs.core.drawing import ACCENT, BACKGROUND, HEADER_HEIGHT, INK, MARGIN, PANEL, Color, ease
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.core.view import View
+from pocket_arcade.envs.display import drawing
+from pocket_arcade.envs.display.drawing import (
+    ACCENT,
+    BACKGROUND,
+    HEADER_HEIGHT,
+    INK,
+    MARGIN,
+    PANEL,
+    Color,
+    ease,
+)
+from pocket_arcade.envs.display.view import View
 from pocket_arcade.envs.match3.env import Match3
 from pocket_arcade.envs.match3.gems import gem
-from pocket_arcade.envs.match3.rules import MOVES_LEFT, POINTS_A_TILE, TURNS_LEFT, Boards
+from pocket_arcade.envs.match3.rules import MOVES_LEFT, POINTS_PER_TILE, TURNS_LEFT, Boards
 from pocket_arcade.envs.match3.waves import Wave, waves
 
 MAX_CELL, MAX_BOARD_SIDE, MIN_WIDTH = 64, 480, 368
@@ -111,7 +120,7 @@ class Match3View(View[Match3, Boards]):
             self.draw_route(after.route[0, : moves + 1].tolist(), INK)
             yield from [self.surface] * PAUSE_FRAMES
         for number, wave in enumerate(waves(self.game, tiles, before.episodes.rng), 1):
-            score, combos = score + POINTS_A_TILE * int(wave.cleared.sum()), combos + wave.combos
+            score, combos = score + POINTS_PER_TILE * int(wave.cleared.sum()), combos + wave.combos
             chain = combos - int(before.combos[0])
             self._draw_backdrop(after, score, combos)
             self._draw_caption(f"{chain} combo{'s' * (chain > 1)}")

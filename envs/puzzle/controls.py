@@ -7,9 +7,9 @@ from typing import Literal
 import pygame
 
 from pocket_arcade.envs.core.batch import Snapshot
-from pocket_arcade.envs.core.controls import Controls, ExpertLine
 from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.state import copy_state
+from pocket_arcade.envs.display.controls import Controls, ExpertLine
 from pocket_arcade.envs.puzzle.env import Puzzle
 from pocket_arcade.envs.puzzle.rules import DIRECTIONS
 

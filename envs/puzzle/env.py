@@ -99,7 +99,7 @@ class Puzzle(Game[Puzzles]):
 
 class PuzzleEnv(ArcadeEnv[Puzzle]):
     game_class = Puzzle
-    metadata = render_metadata(steps_a_second=8)
+    metadata = render_metadata(8)
     scramble = Adjustable()
 
 

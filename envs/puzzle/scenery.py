@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import pygame
 
-from pocket_arcade.envs.core.drawing import Color, Point, blend, new_surface
+from pocket_arcade.envs.display.drawing import Color, Point, blend, new_surface
 
 SIDE = 1152  # in pixels; the scene's own coordinates run from 0 to 1
 SHORE = 0.74

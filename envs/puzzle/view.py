@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pygame
 
-from pocket_arcade.envs.core import drawing
-from pocket_arcade.envs.core.drawing import ACCENT, BACKGROUND, HEADER_HEIGHT, INK, MARGIN, PANEL, Color
-from pocket_arcade.envs.core.view import View
+from pocket_arcade.envs.display import drawing
+from pocket_arcade.envs.display.drawing import ACCENT, BACKGROUND, HEADER_HEIGHT, INK, MARGIN, PANEL, Color
+from pocket_arcade.envs.display.view import View
 from pocket_arcade.envs.puzzle import scenery
 from pocket_arcade.envs.puzzle.env import Puzzle
 from pocket_arcade.envs.puzzle.rules import Puzzles

@@ -18,7 +18,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import tuned
 
-from pocket_arcade.train.running import train
+from pocket_arcade.train.runs.loop import train
 from pocket_arcade.train.sweep import cluster, parcel, running
 from pocket_arcade.train.sweep.cluster import Placement, trial_resources
 from pocket_arcade.train.sweep.folder import write_sweep
@@ -211,7 +211,7 @@ def test_resuming_runs_only_what_is_missing(cli, handed):
 def test_a_trials_command_makes_the_same_plan(cli, handed, monkeypatch):
     cli("sweep", *GAME, *tuned(SETTINGS), "--search", "critic_layers=[8,8]", "--search", "options.columns=4")
     plans = []
-    monkeypatch.setattr("pocket_arcade.train.running.train", lambda plan, *_: plans.append(plan) or {})
+    monkeypatch.setattr("pocket_arcade.train.runs.loop.train", lambda plan, *_: plans.append(plan) or {})
     cli(*shlex.split(handed[-1].plan.command)[1:], "--json")
     assert plans == [handed[-1].plan] and plans[0].seed == 2
 

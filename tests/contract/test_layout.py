@@ -8,7 +8,7 @@ from support import ROOT
 
 from pocket_arcade.envs.registry import listings
 
-GAMES = sorted({listing.game for listing in listings().values()})
+GAMES = sorted({listing.spec.name for listing in listings().values()})
 # Names and flags may be added here, and never taken away.
 PUBLIC_NAMES = {
     "agents": "Agent make_agent",
@@ -49,8 +49,8 @@ def test_every_game_has_the_same_files(game):
 @pytest.mark.parametrize(
     ("folder", "may_import"),
     [
-        ("envs/core", r"envs\.core"),
-        *((f"envs/{game}", rf"envs\.(core|{game})") for game in GAMES),
+        ("envs/core", r"envs\.(core|display|files|spec|registry)"),
+        *((f"envs/{game}", rf"envs\.(core|display|files|spec|exports|{game})") for game in GAMES),
         ("agents", "envs|agents"),
         ("train", "envs|agents|train"),
     ],
@@ -64,7 +64,7 @@ def test_rules_know_nothing_of_gymnasium_or_pygame():
 
 
 def test_one_decorator_compiles_every_kernel_with_exact_arithmetic_and_no_threads():
-    assert files_with(r"\bn?jit\b", "envs", "agents", "train") == ["envs/core/kernel.py"]
+    assert files_with(r"\bn?jit\b", "envs", "agents", "train") == ["envs/core/compiler.py"]
     assert not files_with(r"fastmath\s*=|parallel\s*=", "envs/core")
 
 

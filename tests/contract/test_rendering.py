@@ -8,8 +8,8 @@ import pytest
 from trials import assert_same, every_game, every_id, rollout, started
 
 from pocket_arcade.agents import make_agent
-from pocket_arcade.envs.core.drawing import pixels
 from pocket_arcade.envs.core.state import copy_state
+from pocket_arcade.envs.display.drawing import pixels
 from pocket_arcade.play import Session
 
 

@@ -2,7 +2,8 @@ import errno
 
 import pytest
 
-from pocket_arcade.envs.core.files import read_text, replacing
+from pocket_arcade.envs.files.reading import read_text
+from pocket_arcade.envs.files.writing import replacing
 
 
 @pytest.mark.parametrize("data", [b"a\nb\n", b"a\r\nb", b"a\rb\r", b"\xef\xbb\xbfa\nb"])

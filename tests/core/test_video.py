@@ -11,8 +11,8 @@ import pytest
 from PIL import Image, ImageSequence
 from support import run_python
 
-from pocket_arcade.envs.core.drawing import new_surface
-from pocket_arcade.envs.core.video import write_video
+from pocket_arcade.envs.display.drawing import new_surface
+from pocket_arcade.envs.display.video import write_video
 
 COLORS = [(200, 30, 30), (30, 200, 30), (30, 30, 200)] * 4
 both_formats = pytest.mark.parametrize("suffix", [".gif", ".mp4"])
@@ -98,7 +98,7 @@ def test_other_formats_are_refused():
 
 PEAKS = """
 import resource, sys, pathlib, pygame
-from pocket_arcade.envs.core.video import write_video
+from pocket_arcade.envs.display.video import write_video
 
 def frames(count):
     surface = pygame.Surface((160, 160))

@@ -7,7 +7,7 @@ import pygame
 import pytest
 from trials import every_game
 
-from pocket_arcade.envs.core.window import Window
+from pocket_arcade.envs.display.window import Window
 
 BRIEFLY = ("--agent", "random", "--seconds", 0.2)
 
@@ -15,7 +15,7 @@ BRIEFLY = ("--agent", "random", "--seconds", 0.2)
 @pytest.fixture
 def screen(monkeypatch):
     """Counts the frames shown. Keys put in it by frame number are pressed then."""
-    monkeypatch.setattr("pocket_arcade.envs.core.window._HEADLESS_DRIVERS", ())
+    monkeypatch.setattr("pocket_arcade.envs.display.window._HEADLESS_DRIVERS", ())
     script = {"shown": 0}
 
     def show(window, frame, fps):

@@ -2,8 +2,8 @@ import gymnasium as gym
 import pygame
 import pytest
 
-from pocket_arcade.envs.core.drawing import label, new_surface, pixels
-from pocket_arcade.envs.core.window import Window, has_display
+from pocket_arcade.envs.display.drawing import label, new_surface, pixels
+from pocket_arcade.envs.display.window import Window, has_display
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import gymnasium as gym
 import pygame
 import pytest
 
-from pocket_arcade.envs.core.drawing import ACCENT, pixels
+from pocket_arcade.envs.display.drawing import ACCENT, pixels
 from pocket_arcade.play import Session
 
 START = [1, 2, 3, 4, 5, 6, 0, 7, 8]

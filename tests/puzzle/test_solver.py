@@ -116,7 +116,7 @@ def test_korf_100_are_optimal_and_replay_in_the_environment():
 def test_a_search_goes_on_where_it_paused():
     board = [[11, 15, 9, 13], [3, 12, 10, 14], [4, 7, 6, 2], [8, 5, 1, 0]]
     solution = solve(board)
-    assert solution.nodes > ida_star.NODES_A_CALL
+    assert solution.nodes > ida_star.NODES_PER_CALL
     assert played(board, solution.moves) == goal_of(16)
     assert solution.length == 74  # it lies 6 moves along the way from a position known to need 80
 
@@ -153,7 +153,7 @@ def test_the_beam_finishes_a_corner_that_is_too_hard(monkeypatch):
     board[1:, 1:] = np.append(0, board[1:, 1:])[hard]
     solution = solve(board)
     assert played(board, solution.moves) == goal_of(25)
-    assert solution.nodes < 3 * ida_star.NODES_A_CALL
+    assert solution.nodes < 3 * ida_star.NODES_PER_CALL
 
 
 def test_taps_are_close_to_the_fewest():

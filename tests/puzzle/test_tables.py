@@ -16,7 +16,7 @@ from pocket_arcade.agents.puzzle.patterns import (
     group_distance,
     make_indexing,
     table_words,
-    words_a_layout,
+    words_per_layout,
 )
 from pocket_arcade.agents.puzzle.table_files import cached_table
 from pocket_arcade.agents.puzzle.tables import GROUPS, PARTITIONS
@@ -62,7 +62,7 @@ def test_a_table_holds_the_true_distances(rows, columns, tiles):
     table = np.zeros(table_words(indexing, len(tiles)), np.int64)
     build_table(indexing, tiles, table, lambda positions: None)
     table.flags.writeable = False
-    home, stride = sum(1 << (tile - 1) for tile in tiles), words_a_layout(len(tiles)) * WORD
+    home, stride = sum(1 << (tile - 1) for tile in tiles), words_per_layout(len(tiles)) * WORD
     for (cells, blank), expected in true_distances(rows, columns, tiles).items():
         reading = sorted(range(len(tiles)), key=cells.__getitem__)
         order = 0

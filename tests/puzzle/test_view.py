@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
-from pocket_arcade.envs.core.drawing import PANEL, pixels
 from pocket_arcade.envs.core.state import copy_state
+from pocket_arcade.envs.display.drawing import PANEL, pixels
 from pocket_arcade.envs.puzzle.pictures import PAPER, load_picture
 
 RED, GREEN, BLUE, WHITE = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)

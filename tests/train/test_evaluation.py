@@ -8,8 +8,8 @@ import pytest
 
 from pocket_arcade.agents import make_agent
 from pocket_arcade.envs.registry import listings
-from pocket_arcade.train.evaluation import EXPERT_RECORD, evaluate, play_evaluation
-from pocket_arcade.train.intervals import half_width
+from pocket_arcade.train.evaluation.intervals import half_width
+from pocket_arcade.train.evaluation.scoring import EXPERT_RECORD, evaluate, play_evaluation
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,9 @@ def test_a_game_that_cannot_be_won_has_no_success_rate(cli):
 
 @pytest.mark.parametrize("env_id", listings())
 def test_the_experts_record_is_current(env_id):
-    recorded = json.loads(EXPERT_RECORD.read_text())["returns"][env_id].split()
+    recorded = json.loads(listings()[env_id].spec.data_path(EXPERT_RECORD).read_text())["returns"][
+        env_id
+    ].split()
     assert len(recorded) == 100
     assert play_evaluation(env_id, "expert", 1, 0, {})[0].returns[0] == float(recorded[0])
 

@@ -9,14 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO
+from support import ROOT
 
 from pocket_arcade.agents import make_agent
-from pocket_arcade.agents.catalog import SHIPPED
+from pocket_arcade.agents.catalog import shipped_agents
 from pocket_arcade.agents.puzzle import distance
 from pocket_arcade.envs.registry import listings
-from pocket_arcade.train.evaluation import play_evaluation
-from pocket_arcade.train.plan import Request, make_plan
-from pocket_arcade.train.practice import Practice
+from pocket_arcade.train.evaluation.scoring import play_evaluation
+from pocket_arcade.train.runs.plan import Request, make_plan
+from pocket_arcade.train.runs.training_env import TrainingEnv
 
 SHIPPED_IDS = [env_id for env_id in listings() if env_id != "Puzzle24-v0"]
 
@@ -24,7 +25,7 @@ SHIPPED_IDS = [env_id for env_id in listings() if env_id != "Puzzle24-v0"]
 @pytest.mark.parametrize("env_id", SHIPPED_IDS)
 def test_a_shipped_agent_still_plays_as_it_was_evaluated(env_id):
     """Stored weights depend on the features, so this fails if those change."""
-    stored = json.loads((SHIPPED / env_id / "ppo" / "evaluation.json").read_text())
+    stored = json.loads((shipped_agents(env_id)["ppo"] / "evaluation.json").read_text())
     returns = play_evaluation(env_id, "ppo", 40, 0, {})[0].returns
     spread = stored["ci95"] / 2 * (stored["episodes"] / 40) ** 0.5
     assert abs(returns.mean() - stored["mean_return"]) <= 4 * spread + 0.1
@@ -37,7 +38,7 @@ def test_list_names_the_shipped_agents(cli):
         "Puzzle15-v0": ["ppo", "value"],
         "Puzzle24-v0": [],
     }
-    assert sum(path.stat().st_size for path in SHIPPED.rglob("*")) < 25_000_000
+    assert sum(path.stat().st_size for path in ROOT.glob("agents/*/shipped/*/*/*")) < 25_000_000
 
 
 def test_the_value_agent_solves_near_optimally(cli):
@@ -77,7 +78,7 @@ def test_a_batch_agent_acts_as_single_ones_do_across_episodes(mode):
 
 
 def test_an_agent_refuses_what_it_cannot_play():
-    folder = SHIPPED / "Puzzle8-v0" / "ppo"
+    folder = shipped_agents("Puzzle8-v0")["ppo"]
     with pytest.raises(ValueError, match="another game"):
         make_agent(folder, gym.make("Match3-v0"))
     with pytest.raises(ValueError, match="do not fit"):
@@ -90,10 +91,10 @@ def test_an_agent_refuses_what_it_cannot_play():
 
 @pytest.fixture(scope="module")
 def copied(tmp_path_factory):
-    return shutil.copytree(SHIPPED / "Puzzle8-v0" / "ppo", tmp_path_factory.mktemp("agent") / "copy")
+    return shutil.copytree(shipped_agents("Puzzle8-v0")["ppo"], tmp_path_factory.mktemp("agent") / "copy")
 
 
-CARD = json.loads((SHIPPED / "Puzzle8-v0" / "ppo" / "card.json").read_text())
+CARD = json.loads((shipped_agents("Puzzle8-v0")["ppo"] / "card.json").read_text())
 JUNK = st.sampled_from([None, True, -1, 1e99, "", "lstm", "cost-to-go", [], [4096] * 8, [[1]], {"a": 1}])
 
 
@@ -113,7 +114,7 @@ def test_any_card_loads_or_names_its_file(copied, text):
 
 
 def test_a_pickle_in_place_of_weights_is_refused(tmp_path):
-    shutil.copy(SHIPPED / "Puzzle8-v0" / "ppo" / "card.json", tmp_path)
+    shutil.copy(shipped_agents("Puzzle8-v0")["ppo"] / "card.json", tmp_path)
     (tmp_path / "best.safetensors").write_bytes(b"cbuiltins\nprint\n(S'ran'\ntR.")
     with pytest.raises(ValueError, match="damaged"):
         make_agent(tmp_path, gym.make("Puzzle8-v0"))
@@ -163,7 +164,7 @@ def test_without_the_extra_the_install_line_is_named(cli, monkeypatch):
     ],
 )
 def test_features_always_leave_a_choice_and_every_choice_is_legal(env_id, options):
-    practice = Practice(make_plan(Request(env_id, "ppo", 0, None, None, options, None, {})), 16, 0)
+    practice = TrainingEnv(make_plan(Request(env_id, "ppo", 0, None, None, options, None, {})), 16, 0)
     practice.start()
     rng = np.random.default_rng(0)
     for _ in range(60):

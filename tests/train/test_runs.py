@@ -15,9 +15,9 @@ from support import tuned
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from pocket_arcade.agents.weights import read_tensors
-from pocket_arcade.train import running
-from pocket_arcade.train.plan import Request, make_plan
-from pocket_arcade.train.running import Run, train
+from pocket_arcade.train.runs import loop as running
+from pocket_arcade.train.runs.loop import Run, train
+from pocket_arcade.train.runs.plan import Request, make_plan
 
 QUICK = {
     "worlds": 32,

@@ -8,8 +8,8 @@ from support import ROOT, run_python, tuned
 from pocket_arcade.agents import make_agent
 from pocket_arcade.agents.weights import read_tensors, write_tensors
 from pocket_arcade.envs.registry import listings
-from pocket_arcade.train.algorithms import ALGORITHMS
-from pocket_arcade.train.plan import Request, learner_class, make_plan
+from pocket_arcade.train.runs.algorithms import ALGORITHMS
+from pocket_arcade.train.runs.plan import Request, learner_class, make_plan
 
 SMALL_PUZZLE = ("Puzzle8-v0", "--set", "rows=2")
 BRIEF = {"validations": 1, "validation_episodes": 20, "evaluation_episodes": 100, "layers": [64]}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
-from pocket_arcade.agents.plugins import needing_extra
+from pocket_arcade.agents.extras import needing_extra
 
 CONNECT_SECONDS = 5
 DEVICES = ("cpu", "cuda", "mps", "auto")

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
-from pocket_arcade.train.plan import Plan, Request, learner_class, make_plan, resumed_plan
-from pocket_arcade.train.recipe import TABLES
+from pocket_arcade.train.runs.plan import Plan, Request, learner_class, make_plan, resumed_plan
+from pocket_arcade.train.runs.recipe import TABLES
 from pocket_arcade.train.sweep.search import (
     Range,
     Search,

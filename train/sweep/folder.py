@@ -6,8 +6,8 @@ from typing import Any
 
 from pocket_arcade.agents.stored import read_record, write_record
 from pocket_arcade.envs.core.options import whole_number
-from pocket_arcade.train import run_folder
-from pocket_arcade.train.run_folder import EVALUATION_FILE
+from pocket_arcade.train.runs import folder as run_folder
+from pocket_arcade.train.runs.folder import EVALUATION_FILE
 from pocket_arcade.train.sweep.design import Sweep, Trial
 from pocket_arcade.train.sweep.search import MAX_TRIALS
 

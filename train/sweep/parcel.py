@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from pocket_arcade.envs.core.files import replacing
-from pocket_arcade.train.run_folder import EVALUATION_FILE, LATEST_FILE, LOG_FILE, PLAN_FILE, claimed
+from pocket_arcade.envs.files.writing import replacing
+from pocket_arcade.train.runs.folder import EVALUATION_FILE, LATEST_FILE, LOG_FILE, PLAN_FILE, claimed
 
 Parcel = dict[str, bytes]
 # Files land in the order in which a run writes them, so a kill between two leaves a run that can go on.

@@ -5,9 +5,9 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from pocket_arcade.agents.plugins import needing_extra
-from pocket_arcade.train.run_folder import claimed
-from pocket_arcade.train.running import find_device
+from pocket_arcade.agents.extras import needing_extra
+from pocket_arcade.train.runs.folder import claimed
+from pocket_arcade.train.runs.loop import find_device
 from pocket_arcade.train.sweep import cluster
 from pocket_arcade.train.sweep.design import Sweep, Trial, trials_of
 from pocket_arcade.train.sweep.folder import EVALUATION_KEYS, final_evaluation, require_unused, write_sweep

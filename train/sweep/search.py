@@ -6,10 +6,10 @@ import random
 from itertools import product
 from typing import Any, NamedTuple
 
-from pocket_arcade.train.results import MAX_RUNS
+from pocket_arcade.train.runs.results import MAX_RUNS
 
 MAX_TRIALS = MAX_RUNS  # so that one report can read any sweep
-DRAWS_A_SAMPLE = 100  # enough to meet every point of a space that is just large enough
+DRAWS_PER_SAMPLE = 100  # enough to meet every point of a space that is just large enough
 DIGITS = 3  # of a drawn number, across its range: a label stays short, and is still the exact value
 
 
@@ -65,7 +65,7 @@ def choose_variants(search: Search, samples: int | None, seed: int) -> list[Vari
     if samples is None:
         return [dict(zip(search, values, strict=True)) for values in product(*search.values())]
     chance, found = random.Random(seed), {}
-    for _ in range(DRAWS_A_SAMPLE * samples):
+    for _ in range(DRAWS_PER_SAMPLE * samples):
         variant = {
             name: values.draw(chance) if isinstance(values, Range) else chance.choice(values)
             for name, values in search.items()

@@ -12,7 +12,7 @@ from ray import tune
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from tqdm import tqdm
 
-from pocket_arcade.train.running import BAR_FORMAT
+from pocket_arcade.train.runs.loop import BAR_FORMAT
 from pocket_arcade.train.sweep.cluster import Placement, trial_resources
 from pocket_arcade.train.sweep.design import Trial
 from pocket_arcade.train.sweep.folder import final_evaluation

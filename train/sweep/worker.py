@@ -11,7 +11,7 @@ from typing import Any
 import ray
 from ray import tune
 
-from pocket_arcade.train.plan import Plan
+from pocket_arcade.train.runs.plan import Plan
 from pocket_arcade.train.sweep.parcel import Parcel, changes, pack, unpack
 
 DEPOT_NAME = "depot"  # Ray keeps each job's names apart
@@ -31,7 +31,7 @@ class Depot:
 
 
 def run_trial(config: dict[str, Any], plans: dict[str, Plan], device: str) -> None:
-    from pocket_arcade.train.running import Standing, train
+    from pocket_arcade.train.runs.loop import TrainState, train
 
     name = config["name"]
     plan = plans[name]
@@ -46,7 +46,7 @@ def run_trial(config: dict[str, Any], plans: dict[str, Plan], device: str) -> No
             tune.report({"progress": progress, "files": list(files.items())})
             delivered.update(files)
 
-        def on_checkpoint(standing: Standing) -> None:
+        def on_checkpoint(standing: TrainState) -> None:
             deliver(plan.progress(standing.steps, standing.seconds))
 
         unpack(delivered, folder)

@@ -1,0 +1,21 @@
+"""The ids and parts of command input."""
+
+from pocket_arcade.envs.spec import GameSpec, IdSpec
+
+COMMAND = GameSpec(
+    name="command",
+    ids={
+        "CommandInput-v0": IdSpec("enter special moves, one press a frame"),
+        "CommandInputArcade-v0": IdSpec(
+            "enter special moves on a held pad, with charges and double motions", {"rules": "arcade"}
+        ),
+    },
+    env="pocket_arcade.envs.command.env:CommandEnv",
+    vector_env="pocket_arcade.envs.command.env:CommandVectorEnv",
+    view="pocket_arcade.envs.command.view:CommandView",
+    controls="pocket_arcade.envs.command.controls:CommandControls",
+    expert="pocket_arcade.agents.command.expert:CommandExpert",
+    features="pocket_arcade.agents.command.features:CommandFeatures",
+    shaping="pocket_arcade.agents.command.shaping:CommandAids",
+    data="pocket_arcade.agents.command",
+)

@@ -1,0 +1,96 @@
+"""Compiles kernels and keeps them on disk. All that leans on Numba's private parts is in this package."""
+
+import pickle
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from filelock import FileLock
+from numba.core import compiler, serialize, sigutils
+from numba.core.caching import NullCache
+from numba.core.compiler_lock import global_compiler_lock
+
+from pocket_arcade.envs.core.fingerprint import fingerprint
+from pocket_arcade.envs.files.cache import cache_folder
+from pocket_arcade.envs.files.writing import replacing
+
+CACHE_VERSION = 1  # raise it with any change here that changes the machine code
+
+
+def lazily_compiled(function: Callable[..., Any], allocates: bool, inline: bool) -> Any:
+    if numba.config.DISABLE_JIT:
+        raise ImportError("Pocket Arcade's games run only as compiled code; unset NUMBA_DISABLE_JIT")
+    dispatcher = numba.njit(nogil=True, error_model="numpy", forceinline=inline, _nrt=allocates)(function)
+    cache = dispatcher._cache = _DiskCache(dispatcher)
+    compile_now = dispatcher.compile
+
+    def compile_once(signature: Any) -> Any:
+        with global_compiler_lock, cache.claimed(signature):
+            return compile_now(signature)
+
+    dispatcher.compile = compile_once
+    return dispatcher
+
+
+def _layout(kind: Any) -> Any:
+    """A Numba type, with the field names that its own name leaves out."""
+    parts = [_layout(part) for part in getattr(kind, "types", ())]
+    return str(kind), repr(getattr(kind, "instance_class", None)), repr(getattr(kind, "fields", None)), parts
+
+
+class _DiskCache(NullCache):  # type: ignore[misc]
+    """One file per kernel and signature, named by its fingerprint.
+
+    A damaged entry, a full disk or a read-only folder costs a compilation, never a crash.
+    """
+
+    def __init__(self, dispatcher: Any) -> None:
+        self._dispatcher = dispatcher
+        self._path: Path | None = None
+
+    @contextmanager
+    def claimed(self, signature: Any) -> Iterator[None]:
+        """Other processes that need the same kernel wait for this one, and then load it."""
+        dispatcher, arguments = self._dispatcher, tuple(sigutils.normalize_signature(signature)[0])
+        with ExitStack() as stack:
+            if arguments not in dispatcher.overloads:
+                self._path = path = self._path_for(arguments)
+                if path is not None and not path.exists():
+                    with suppress(OSError, NotImplementedError):
+                        stack.enter_context(FileLock(path.with_suffix(".lock")))
+            yield
+
+    def _path_for(self, arguments: tuple[Any, ...]) -> Path | None:
+        dispatcher, config = self._dispatcher, numba.config
+        tools = (
+            CACHE_VERSION,
+            numba.__version__,
+            np.__version__,
+            sys.version,
+            config.BOUNDSCHECK,
+            int(config.OPT),
+        )
+        processor = dispatcher.targetctx.codegen().magic_tuple()
+        try:
+            key = fingerprint(dispatcher, [_layout(kind) for kind in arguments], tools, processor)
+        except (OSError, TypeError, AttributeError, pickle.PicklingError):  # it uses what cannot be hashed
+            return None
+        return cache_folder() / "kernels" / f"{dispatcher.__name__.strip('<>')}-{key}.bin"
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        target_context.refresh()
+        if self._path is not None:
+            with suppress(Exception):  # Unpickling can raise anything.
+                payload = pickle.loads(zlib.decompress(self._path.read_bytes()))
+                return compiler.CompileResult._rebuild(target_context, *payload)
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if self._path is not None and not result.library.has_dynamic_globals:
+            with suppress(OSError, pickle.PicklingError), replacing(self._path) as draft:
+                draft.write_bytes(zlib.compress(serialize.dumps(result._reduce()), 1))

@@ -1,0 +1,61 @@
+"""The one loop that steps a batch and resets its worlds. Every interface and trainer runs on it."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.vector import AutoresetMode
+
+from pocket_arcade.envs.core.batch import Batch
+from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.core.threads import Stepper
+
+
+class Transition(NamedTuple):
+    """What a step gave each world. The arrays are copies, so changing them leaves the game alone."""
+
+    rewards: Array
+    terminated: Array
+    truncated: Array
+
+    @property
+    def ended(self) -> Array:
+        ended: Array = self.terminated | self.truncated
+        return ended
+
+
+class StepLoop:
+    """With autoreset disabled, an ended world stays as it is and gets rewards of 0."""
+
+    def __init__(
+        self, batch: Batch[Any], autoreset: AutoresetMode, threads: int = 1, cut: int | None = None
+    ) -> None:
+        self.batch, self.autoreset = batch, autoreset
+        self._stepper = Stepper(batch, threads)
+        self._cut = cut
+
+    def step(self, actions: Any, before_reset: Callable[[Transition], None] | None = None) -> Transition:
+        """`before_reset` sees the state that the step left, and may mark more worlds as truncated."""
+        batch, episodes = self.batch, self.batch.state.episodes
+        batch.require_started()
+        batch.load_actions(actions)
+        over = batch.ended()
+        if not np.count_nonzero(over):
+            self._stepper.step(batch.everyone)
+        else:
+            self._stepper.step(~over)
+            if self.autoreset is AutoresetMode.DISABLED:
+                episodes.reward[over] = 0.0
+            else:
+                batch.restart(over)
+        if self._cut is not None:
+            episodes.truncated[episodes.steps >= self._cut] = True
+        transition = Transition(episodes.reward.copy(), episodes.terminated.copy(), episodes.truncated.copy())
+        if before_reset is not None:
+            before_reset(transition)
+        if self.autoreset is AutoresetMode.SAME_STEP and np.count_nonzero(ended := transition.ended):
+            batch.restart(ended)
+        return transition
+
+    def close(self) -> None:
+        self._stepper.close()

@@ -1,0 +1,1 @@
+"""What every game's pictures share: drawing, views, controls, windows and videos."""

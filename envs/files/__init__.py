@@ -1,0 +1,1 @@
+"""Reading users' files, writing ours safely, and the versions of stored formats."""

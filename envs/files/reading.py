@@ -1,0 +1,36 @@
+"""Reading users' text."""
+
+import os
+import re
+import sys
+import tomllib
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+MEGABYTE = 1_000_000
+
+
+def read_text(path: str | os.PathLike[str], max_megabytes: int = 1) -> str:
+    """A UTF-8 file's text, or standard input's for "-", with every line end as a newline."""
+    with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
+        data = file.read(max_megabytes * MEGABYTE + 1)
+    if len(data) > max_megabytes * MEGABYTE:
+        raise ValueError(f"{path}: the file is over the limit of {max_megabytes} MB")
+    try:
+        return "\n".join(data.decode("utf-8-sig").splitlines())
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"{path}, line {line}: this is not UTF-8 text; save the file as UTF-8") from None
+
+
+def parse_toml(text: str, hint: str) -> dict[str, Any]:
+    """A refusal quotes the line, which shows up what an editor hides, such as a no-break space."""
+    try:
+        return tomllib.loads(text + "\n")  # the line end gives a fault in the last line a number too
+    except RecursionError:
+        raise ValueError("not valid TOML: it is nested too deeply") from None
+    except tomllib.TOMLDecodeError as error:
+        place = re.search(r"\(at line (\d+)", str(error))
+        line = f", in {text.split(chr(10))[int(place[1]) - 1].strip()[:60]!r}" if place else ""
+        raise ValueError(f"not valid TOML: {error}{line}; {hint}") from None

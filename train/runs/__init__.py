@@ -1,0 +1,1 @@
+"""One training run: its plan, its loop, its folder and its report."""

@@ -1,0 +1,114 @@
+"""What a trainer gives the loop that runs it."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Generic, TypeVar
+
+import torch
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from pocket_arcade.agents.base import Agent, AnyEnv
+from pocket_arcade.agents.card import Card
+from pocket_arcade.agents.learned import NetworkAgent
+from pocket_arcade.agents.weights import NETWORK, under
+from pocket_arcade.envs.core.game import Game
+from pocket_arcade.envs.files.reading import MEGABYTE
+from pocket_arcade.train.runs.plan import Plan
+from pocket_arcade.train.runs.settings import CommonSettings, checked
+from pocket_arcade.train.runs.training_env import TrainingEnv
+from pocket_arcade.train.worlds import Stream, derive_seeds
+
+SettingsT = TypeVar("SettingsT", bound=CommonSettings)
+MAX_SAMPLE_MEGABYTES = 1000
+MASKED_SCORE = -1e8  # finite, so that a masked choice adds 0, not NaN, to an entropy
+
+
+class Learner(ABC, Generic[SettingsT]):
+    settings_class: ClassVar[type[Any]]
+    network_kind = "game"  # as the card names it
+    network: nn.Module  # what the agent plays with
+
+    def __init__(self, plan: Plan, device: torch.device, steps_done: int) -> None:
+        self.plan, self.device, self.steps = plan, device, steps_done
+        self.settings: SettingsT = checked(self.settings_class, plan.settings)
+        self.progress = 0.0
+        self.seed = derive_seeds(plan.seed, Stream.LEARNER, 1, steps_done)[0] % 2**32
+        torch.set_num_threads(self.settings.threads)
+        torch.manual_seed(self.seed)
+        self.practice = TrainingEnv(plan, self.settings.worlds, steps_done)
+        self.features = self.practice.features
+        self.build()
+
+    @staticmethod
+    def unsupported_reason(game: Game[Any]) -> str | None:
+        """Why this trainer does not fit the game, if it does not."""
+        return None
+
+    @abstractmethod
+    def build(self) -> None: ...
+
+    @abstractmethod
+    def learn_round(self) -> dict[str, float]:
+        """Plays and learns for a moment, adds to `steps`, and returns figures for the log."""
+
+    @abstractmethod
+    def parts(self) -> dict[str, nn.Module | Optimizer | Tensor]:
+        """All that learning changes."""
+
+    @property
+    def learning_rate(self) -> float:
+        return self.settings.learning_rate * (1.0 - self.progress)
+
+    def require_room(self, samples: int, remedy: str) -> None:
+        megabytes = samples * (self.features.size + self.features.choices) * 4 // MEGABYTE
+        if megabytes > MAX_SAMPLE_MEGABYTES:
+            limit = f"over the limit of {MAX_SAMPLE_MEGABYTES:,} MB"
+            raise ValueError(f"the samples would take {megabytes:,} MB, {limit}; lower {remedy}")
+
+    def card(self) -> Card:
+        plan, features = self.plan, self.features
+        shape = self.network_kind, self.settings.layers, features.version
+        play = self.settings.play if self.practice.batch.action_count else "greedy"
+        return Card(plan.id, plan.options, plan.algo, *shape, play, features.memory, plan.command)
+
+    def agent(self, card: Card, env: AnyEnv) -> Agent:
+        """Plays the network as it stands, for validation."""
+        return NetworkAgent(env, card, self.network, self.plan.seed)
+
+    def playing_weights(self) -> dict[str, Tensor]:
+        return {NETWORK + name: tensor for name, tensor in self.network.state_dict().items()}
+
+    def checkpoint(self) -> dict[str, Tensor]:
+        tensors = self.playing_weights()
+        for name, part in self.parts().items():
+            if isinstance(part, Optimizer):
+                for index, moments in part.state_dict()["state"].items():
+                    tensors |= {f"{name}.{index}.{key}": tensor for key, tensor in moments.items()}
+            elif isinstance(part, Tensor):
+                tensors[name] = part
+            else:
+                tensors |= {f"{name}.{key}": tensor for key, tensor in part.state_dict().items()}
+        return tensors
+
+    def restore(self, tensors: dict[str, Tensor]) -> None:
+        for name, part in self.parts().items():
+            if isinstance(part, Optimizer):
+                moments: dict[int, dict[str, Tensor]] = {}
+                for key, tensor in under(f"{name}.", tensors).items():
+                    index, _, moment = key.partition(".")
+                    moments.setdefault(int(index), {})[moment] = tensor
+                part.load_state_dict(part.state_dict() | {"state": moments})
+            elif isinstance(part, Tensor):
+                part.data.copy_(tensors[name])
+            else:
+                part.load_state_dict(under(f"{name}.", tensors))
+
+
+def descend(optimizer: Optimizer, loss: Tensor, learning_rate: float) -> float:
+    """One gradient step."""
+    for group in optimizer.param_groups:
+        group["lr"] = learning_rate
+    optimizer.zero_grad()
+    torch.autograd.backward(loss)
+    optimizer.step()
+    return loss.item()

@@ -1,0 +1,184 @@
+"""The loop around every trainer: schedules, validation, logs, checkpoints and the final evaluation."""
+
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.utils.tensorboard import SummaryWriter
+from tqdm import tqdm
+
+from pocket_arcade.agents.card import BEST_FILE
+from pocket_arcade.agents.stored import write_record
+from pocket_arcade.agents.weights import read_tensors, write_tensors
+from pocket_arcade.train.evaluation.episodes import play_episodes
+from pocket_arcade.train.evaluation.scoring import evaluate
+from pocket_arcade.train.runs import folder as run_folder
+from pocket_arcade.train.runs.folder import EVALUATION_FILE, LATEST_FILE, LOG_FILE, TENSORBOARD_FOLDER
+from pocket_arcade.train.runs.plan import Plan, learner_class
+from pocket_arcade.train.worlds import Stream, derive_seeds
+
+BAR_FORMAT = "{desc} {percentage:3.0f}%|{bar}| {remaining} left{postfix}"
+
+
+@dataclass
+class TrainState:
+    """What a checkpoint holds beside its tensors."""
+
+    steps: int = 0
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    curriculum: dict[str, float] = field(default_factory=dict)
+    log: list[dict[str, Any]] = field(default_factory=list)
+
+
+def find_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        torch.ones(1, device=name).item()
+    except (RuntimeError, AssertionError, ImportError) as error:  # torch raises each, by kind of device
+        raise ValueError(f"cannot use device {name!r}: {str(error).splitlines()[0][:200]}") from None
+    return torch.device(name)
+
+
+def _read_checkpoint(path: Path) -> tuple[dict[str, torch.Tensor], TrainState]:
+    if not path.exists():
+        return {}, TrainState()
+    tensors, notes = read_tensors(path)
+    try:
+        return tensors, TrainState(**notes["standing"])
+    except (KeyError, TypeError):
+        raise ValueError(f"{path}: this is not a checkpoint that training can go on from") from None
+
+
+class Run:
+    def __init__(
+        self, plan: Plan, folder: Path, device: str, on_checkpoint: Callable[[TrainState], None]
+    ) -> None:
+        self.plan, self.folder, self._on_checkpoint = plan, folder, on_checkpoint
+        tensors, self.standing = _read_checkpoint(folder / LATEST_FILE)
+        self.learner = learner_class(plan.algo)(plan, find_device(device), self.standing.steps)
+        self.settings = self.learner.settings
+        if tensors:
+            try:
+                self.learner.restore(tensors)
+            except (RuntimeError, KeyError, ValueError):
+                raise ValueError(f"{folder}: the checkpoint does not fit the run's settings") from None
+            self.learner.practice.aids.curriculum.update(self.standing.curriculum)
+        best = folder / BEST_FILE
+        self._best_return = read_tensors(best)[1].get("mean_return") if best.exists() else None
+        self._clocks = time.monotonic(), time.process_time()
+        self._validation_repaid_at = 0.0  # when learning will have had as long as the last validation took
+
+    def _progress(self) -> float:
+        standing, now = self.standing, (time.monotonic(), time.process_time())
+        standing.seconds += now[0] - self._clocks[0]
+        standing.cpu_seconds += now[1] - self._clocks[1]
+        standing.steps, self._clocks = self.learner.steps, now
+        return self.plan.progress(standing.steps, standing.seconds)
+
+    def _validation_due(self, before: float, progress: float) -> bool:
+        """A run by the clock skips validations that would leave under half of its time for learning."""
+        points = self.settings.validations
+        affordable = not self.plan.minutes or time.monotonic() >= self._validation_repaid_at
+        return progress >= 1.0 or (affordable and int(progress * points) > int(before * points))
+
+    def _validate(self, readings: dict[str, float], board: SummaryWriter) -> str:
+        plan, learner, standing, started = self.plan, self.learner, self.standing, time.monotonic()
+        if not all(tensor.isfinite().all() for tensor in learner.playing_weights().values()):
+            raise ValueError("the weights are no longer finite; try a lower learning_rate")
+        seeds = derive_seeds(plan.seed, Stream.VALIDATION, self.settings.validation_episodes)
+        card = learner.card()
+        played = play_episodes(plan.id, plan.options, seeds, lambda env: learner.agent(card, env)).summary()
+        if self._best_return is None or played["mean_return"] >= self._best_return:
+            self._best_return = played["mean_return"]
+            write_tensors(
+                self.folder / BEST_FILE, learner.playing_weights(), {"steps": standing.steps, **played}
+            )
+        figures = played | learner.practice.readings() | readings
+        standing.log.append({"steps": standing.steps, "seconds": round(standing.seconds, 2)} | figures)
+        for name, value in figures.items():
+            if value is not None:
+                board.add_scalar(name if "/" in name else f"validation/{name}", value, standing.steps)
+        board.flush()
+        ended = time.monotonic()
+        self._validation_repaid_at = ended + (ended - started)
+        success = "" if played["success_rate"] is None else f", success {played['success_rate']:.0%}"
+        return f"{standing.steps:,} steps, return {played['mean_return']:.2f}{success}"
+
+    def _save(self) -> None:
+        self.standing.curriculum = {
+            name: float(value) for name, value in self.learner.practice.aids.curriculum.items()
+        }
+        write_tensors(
+            self.folder / LATEST_FILE, self.learner.checkpoint(), {"standing": asdict(self.standing)}
+        )
+        run_folder.write_table(self.folder / LOG_FILE, self.standing.log)
+        self._on_checkpoint(self.standing)
+
+    def learn(self) -> None:
+        learner, standing = self.learner, self.standing
+        progress = self.plan.progress(standing.steps, standing.seconds)
+        learner.practice.aids.before_round(progress)
+        learner.practice.start()
+        # TensorBoard hides what a killed process logged past its checkpoint.
+        events = SummaryWriter(
+            self.folder / TENSORBOARD_FOLDER, purge_step=standing.steps + bool(standing.log)
+        )
+        bar = tqdm(
+            desc=self.plan.id, total=1.0, initial=progress, bar_format=BAR_FORMAT, smoothing=0, disable=None
+        )
+        with events as board, bar:
+            if not standing.log:
+                bar.set_postfix_str(self._validate({}, board))
+                self._save()
+            saved_at = standing.seconds
+            while progress < 1.0:
+                learner.progress = progress
+                learner.practice.aids.before_round(progress)
+                readings = learner.learn_round()
+                before, progress = progress, self._progress()
+                due = self._validation_due(before, progress)
+                if due:
+                    bar.set_postfix_str(status := self._validate(readings, board), refresh=False)
+                    if bar.disable:
+                        print(f"{progress:4.0%} {standing.seconds:5.0f} s, {status}", file=sys.stderr)
+                if due or standing.seconds - saved_at >= self.settings.checkpoint_seconds:
+                    self._save()
+                    saved_at = standing.seconds
+                bar.update(progress - bar.n)
+
+    def conclude(self) -> dict[str, Any]:
+        plan, standing = self.plan, self.standing
+        run_folder.write_table(self.folder / LOG_FILE, standing.log)
+        summary = evaluate(plan.id, self.folder, self.settings.evaluation_episodes, 0, plan.options).summary
+        summary |= {"steps": standing.steps, "seconds": standing.seconds, "cpu_seconds": standing.cpu_seconds}
+        write_record(self.folder / EVALUATION_FILE, summary | {"agent": plan.algo})
+        return summary
+
+
+def train(
+    plan: Plan,
+    folder: Path,
+    device: str = "cpu",
+    resume: bool = False,
+    on_checkpoint: Callable[[TrainState], None] = lambda standing: None,
+) -> dict[str, Any]:
+    """Runs a plan to its end, and returns the best checkpoint's evaluation."""
+    fresh = not (resume and run_folder.holds_run(folder))
+    if fresh:
+        run_folder.require_unused(folder)
+    run = Run(plan, folder, device, on_checkpoint)  # whatever is refused is refused before a folder is made
+    with run_folder.claimed(folder):
+        if fresh:
+            run_folder.require_unused(folder)
+        run_folder.write_plan(folder, plan, str(run.learner.device))
+        run.learner.card().write(folder)
+        if plan.progress(run.standing.steps, run.standing.seconds) < 1.0:
+            (folder / EVALUATION_FILE).unlink(missing_ok=True)  # a run that goes further outdates it
+            run.learn()
+        return run.conclude()
