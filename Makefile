@@ -3,13 +3,16 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 INPUTS := pyproject.toml constraints.txt
 
-.PHONY: demo test lint types test-wheel test-cluster benchmarks
+.PHONY: demo test test-slow lint types test-wheel test-cluster benchmarks
 
 demo: .venv/core.installed
 	$(BIN)/pocket-arcade watch Puzzle15-v0
 
 test: lint types
 	$(BIN)/pytest --numprocesses 2 --quiet
+
+test-slow: .venv/dev.installed
+	$(BIN)/pytest --numprocesses 2 --quiet -m slow
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .
