@@ -180,7 +180,7 @@ def match3(figures: Figures) -> str:
     return (
         f"{table(('5x6 boards', 'At the maximum', 'Mean moves', 'Time a board'), rows)}\n\n"
         f"Over {expert['episodes']} episodes of `Match3-v0` the expert clears {expert['tiles_per_drag']:.1f} "
-        f"± {expert['tiles_ci95']:.1f} tiles a drag, and takes {seconds(expert['seconds_per_drag'])} for each."
+        f"± {expert['tiles_ci95']:.1f} tiles per drag, in {seconds(expert['seconds_per_drag'])} each."
     )
 
 

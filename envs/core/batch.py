@@ -28,7 +28,8 @@ class Snapshot(NamedTuple):
 
 
 def _holds_boards(value: Any, count: int) -> bool:
-    rows = value if isinstance(value, list | tuple) or getattr(value, "ndim", 0) else ()
+    is_array = isinstance(value, np.ndarray) and value.ndim > 0
+    rows = value if is_array or isinstance(value, list | tuple) else ()
     return len(rows) == count and all(isinstance(row, str | list | tuple | np.ndarray) for row in rows)
 
 

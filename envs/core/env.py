@@ -20,6 +20,8 @@ class ArcadeEnv(gym.Env[Array, Any], Generic[GameT]):
     """A game as a Gymnasium environment. A subclass sets `game_class` and `metadata`."""
 
     game_class: type[GameT]
+    game: GameT
+    _spec: EnvSpec | None = None
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -34,7 +36,6 @@ class ArcadeEnv(gym.Env[Array, Any], Generic[GameT]):
         self._spec = with_step_limit(spec, self.game.max_steps)
 
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
-        self._spec: EnvSpec | None = None
         self.game = self.game_class.from_options(options)
         self.batch = Batch(self.game, 1)
         self.renderer = Renderer(self.game, render_mode, self.metadata["render_fps"])
