@@ -2,7 +2,7 @@
 
 import reprlib
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from pocket_arcade.envs.core.game import GameT
+from pocket_arcade.envs.core.kernel import checking_types
 from pocket_arcade.envs.core.observation import make_observation
 from pocket_arcade.envs.core.options import refuse_unknown, seed_number, whole_number
 from pocket_arcade.envs.core.rng import draw_starts, streams
@@ -79,6 +80,17 @@ class Batch(Generic[GameT]):
         self._arrays: list[Array] = [*leaves(self.state), self._start_streams]
         # Slicing these anew would be a tenth of a single environment's step.
         self.first_observation, self.first_mask = self.state.observation[0], self.state.mask[0]
+        self.check_types_again()
+
+    def check_types_again(self) -> None:
+        """The next step and observation look at their kernels' types: see `pinned`."""
+        self.step: Callable[[Any, Array, Array], None] = self._first_step
+        self._has_observed = False
+
+    def _first_step(self, state: Any, actions: Array, active: Array) -> None:
+        with checking_types():
+            self.game.step(state, actions, active)
+        self.step = self.game.step
 
     def require_started(self) -> None:
         if not self.started:
@@ -93,12 +105,14 @@ class Batch(Generic[GameT]):
         seeded = [world for world, seed in enumerate(seeds) if seed is not None and which[world]]
         if seeded:
             self._seed(seeded, streams([seed_number(seeds[world]) for world in seeded]))
-        if len(starts) == 1:
-            self.restart(which, starts[0])
-        else:
-            self._choose_starts(which)
-            for world in np.flatnonzero(which).tolist():
-                self.game.reset(world_range(self.state, world, world + 1), self.everyone[:1], starts[world])
+        with checking_types():
+            if len(starts) == 1:
+                self.restart(which, starts[0])
+            else:
+                self._choose_starts(which)
+                for world in np.flatnonzero(which).tolist():
+                    alone = world_range(self.state, world, world + 1)
+                    self.game.reset(alone, self.everyone[:1], starts[world])
         self.started = True
 
     def _read_starts(self, options: dict[str, Any]) -> list[Any]:
@@ -155,10 +169,15 @@ class Batch(Generic[GameT]):
 
     def observe(self, worlds: Array | None = None) -> Array:
         """A new array of the observation that the user chose, for all the worlds or for the numbered ones."""
-        if self._observation is not None:
-            return self._observation(self.state if worlds is None else take_worlds(self.state, worlds))
-        own: Array = self.state.observation
-        return own.copy() if worlds is None else own[worlds]
+        if self._observation is None:
+            own: Array = self.state.observation
+            return own.copy() if worlds is None else own[worlds]
+        state = self.state if worlds is None else take_worlds(self.state, worlds)
+        if self._has_observed:
+            return self._observation(state)
+        self._has_observed = True
+        with checking_types():
+            return self._observation(state)
 
     def info_arrays(self) -> dict[str, Array]:
         """What `info` reports, as the state's own arrays with one row per world."""

@@ -62,7 +62,7 @@ class ArcadeEnv(gym.Env[Array, Any], Generic[GameT]):
             batch.load_actions([action])
         episodes = batch.state.episodes
         if self._running:
-            self.game.step(batch.state, batch.actions, batch.everyone)
+            batch.step(batch.state, batch.actions, batch.everyone)
         else:
             batch.require_started()
             gym.logger.warn("the episode has ended, so step() changes nothing; call reset()")

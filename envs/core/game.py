@@ -124,3 +124,4 @@ class Adjustable:
 
     def __set__(self, env: Any, value: Any) -> None:
         setattr(env.game, self._name, checked_options(type(env.game), {self._name: value})[self._name])
+        env.batch.check_types_again()

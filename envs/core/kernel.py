@@ -1,9 +1,8 @@
 """The `@kernel` decorator: Numba compilation with a cache that is never stale and never in the way."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast, overload
-
-import numba
 
 from pocket_arcade.envs.core.compiler import lazily_compiled
 
@@ -28,18 +27,39 @@ def kernel(function: Any = None, /, *, allocates: bool = False, inline: bool = F
     return decorate if function is None else decorate(function)
 
 
-def pinned(function: Function) -> Function:
-    """A kernel tied to the types of its first call, for Python to call once a step.
+_checks: dict[object, set[str]] = {}
 
-    Numba takes 3 microseconds to work out the types of nested named tuples, ten times a step's own cost.
-    This skips that, so every call must pass the same dtypes, dimensions and C layout, whatever the options.
+
+@contextmanager
+def checking_types() -> Iterator[set[str]]:
+    """Pinned kernels look at their arguments' types meanwhile. The set names those that have met several."""
+    key = object()
+    _checks[key] = set()
+    try:
+        yield _checks[key]
+    finally:
+        del _checks[key]
+
+
+def pinned(function: Function) -> Function:
+    """A kernel that Python calls once per step, without Numba's look at the types of its arguments.
+
+    That look takes 3 microseconds for nested named tuples, ten times a step's own cost. It is still taken
+    in each `reset()` and in each environment's first step and observation, and once two calls have differed,
+    in every call. Within one environment, each call must pass the same dtypes, dimensions and C layout.
     """
+    dispatcher: Any = function
     compiled = None
 
     def call(*arguments: Any) -> Any:
         nonlocal compiled
-        if compiled is None:
-            compiled = cast(Any, function).compile(tuple(map(numba.typeof, arguments)))
-        return compiled(*arguments)
+        if compiled is not None and not _checks:
+            return compiled(*arguments)
+        result = dispatcher(*arguments)
+        first, *others = dispatcher.overloads.values()
+        compiled = dispatcher if others else first.entry_point
+        for varied in list(_checks.values()) if others else ():
+            varied.add(dispatcher.__name__)
+        return result
 
     return cast(Function, call)

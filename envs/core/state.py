@@ -38,12 +38,14 @@ StateT = TypeVar("StateT", bound=GameState)
 
 
 def new_episodes(worlds: int) -> Episodes:
+    """The `episodes` of a new state."""
     dtypes = (np.uint64, np.int32, np.float64, np.bool_, np.bool_, np.bool_)
     return Episodes(*(np.zeros(worlds, dtype) for dtype in dtypes))
 
 
 @kernel(inline=True)
 def begin_episode(episodes: Episodes, world: int) -> None:
+    """Clears a world's step count, reward and flags. A game's `reset` kernel calls it."""
     episodes.steps[world] = 0
     episodes.reward[world] = 0.0
     episodes.terminated[world] = False

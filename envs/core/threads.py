@@ -25,7 +25,7 @@ class Stepper:
         return Stepper, (self._batch, self._threads)
 
     def step(self, active: Array) -> None:
-        step, actions = self._batch.game.step, self._batch.actions
+        step, actions = self._batch.step, self._batch.actions
         if self._threads == 1:
             step(self._batch.state, actions, active)
             return

@@ -54,7 +54,7 @@ def _visible(frame: Array, top: int, left: int, height: int, width: int) -> tupl
 
 @kernel
 def paste(frame: Array, atlas: Atlas, sprite: int, top: int, left: int) -> None:
-    """Copies an opaque sprite. What lies outside the frame is cut off, here and below."""
+    """Copies an opaque sprite. What lies outside the frame is cut off."""
     start, stop, first, last = _visible(frame, top, left, atlas.sizes[sprite, 0], atlas.sizes[sprite, 1])
     for row in range(start, stop):
         target, colors = frame[row, first:last], atlas.colors[sprite, row - top, first - 3 * left :]
@@ -76,6 +76,7 @@ def overlay(frame: Array, atlas: Atlas, sprite: int, top: int, left: int) -> Non
 
 @kernel
 def fill(frame: Array, color: tuple[int, int, int], top: int, left: int, height: int, width: int) -> None:
+    """Draws a rectangle of one colour."""
     start, stop, first, last = _visible(frame, top, left, height, width)
     for row in range(start, stop):
         for byte in range(first, last, 3):

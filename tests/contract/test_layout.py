@@ -16,6 +16,7 @@ PUBLIC_NAMES = {
     "agents.puzzle": "Solution distance solve",
     "envs.balls": "World",
     "envs.command": "Recognizer",
+    "plugin": "ArcadeEnv ArcadeVectorEnv Controls Expert Game GameSpec IdSpec Option View kernel pinned",
     "train": "make_sb3_env",
 }
 PUBLIC_FLAGS = {
@@ -72,6 +73,7 @@ def test_one_decorator_compiles_every_kernel_with_exact_arithmetic_and_no_thread
 def test_public_names_stay(module):
     package = import_module(f"pocket_arcade.{module}")
     assert set(PUBLIC_NAMES[module].split()) <= set(package.__all__) <= set(dir(package))
+    assert all(hasattr(package, name) for name in package.__all__)
 
 
 @pytest.mark.parametrize("command", PUBLIC_FLAGS)

@@ -2,9 +2,15 @@
 
 import importlib
 import sys
+from typing import NamedTuple
 
 import numba
+import numpy as np
 import pytest
+from gymnasium import spaces
+
+from pocket_arcade.envs.core.kernel import checking_types
+from pocket_arcade.plugin import ArcadeEnv, Episodes, Game, kernel, new_episodes, pinned, render_metadata
 
 HEAD = "from pocket_arcade.envs.core.kernel import kernel\n"
 HELPER = HEAD + "BONUS = {}\n@kernel\ndef bonus():\n    return BONUS\n"
@@ -66,3 +72,45 @@ def test_the_users_own_cache_setting_is_left_alone(run_toy, monkeypatch):
     monkeypatch.setattr(numba.config, "CACHE_DIR", "theirs")
     run_toy()
     assert numba.config.CACHE_DIR == "theirs"
+
+
+class Paid(NamedTuple):
+    episodes: Episodes
+    observation: np.ndarray
+    mask: np.ndarray
+
+
+@pinned
+@kernel
+def pay(rules, rewards):
+    rewards[0] = rules[0]
+
+
+class Wages(Game):
+    name = "wages"
+
+    def __init__(self, wage=1):
+        self.rules, self.max_steps = (wage,), 9
+        self.observation_space, self.action_space = spaces.MultiDiscrete([1]), spaces.Discrete(1)
+
+    def new_state(self, worlds):
+        return Paid(new_episodes(worlds), np.zeros((worlds, 1), np.int64), np.ones((worlds, 1), np.int8))
+
+    def step(self, state, actions, active):
+        pay(self.rules, state.episodes.reward)
+
+    reset = describe = lambda *_: None
+
+
+class WagesEnv(ArcadeEnv):
+    game_class, metadata = Wages, render_metadata(1)
+
+
+def test_a_pinned_kernel_stays_right_when_another_environment_gives_it_other_types():
+    envs = [WagesEnv(wage=2), WagesEnv(wage=2.5)]
+    for env in envs:
+        env.reset()
+    assert [env.step(0)[1] for env in envs * 3] == [2, 2.5] * 3
+    with checking_types() as varied:
+        envs[0].step(0)
+    assert varied == {"pay"}
