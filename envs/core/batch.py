@@ -83,9 +83,9 @@ class Batch(Generic[GameT]):
         self.check_types_again()
 
     def check_types_again(self) -> None:
-        """The next step and observation look at their kernels' types: see `pinned`."""
+        """The next reset, step and observation look at their kernels' types: see `pinned`."""
         self.step: Callable[[Any, Array, Array], None] = self._first_step
-        self._has_observed = False
+        self._has_reset = self._has_observed = False
 
     def _first_step(self, state: Any, actions: Array, active: Array) -> None:
         with checking_types():
@@ -105,15 +105,20 @@ class Batch(Generic[GameT]):
         seeded = [world for world, seed in enumerate(seeds) if seed is not None and which[world]]
         if seeded:
             self._seed(seeded, streams([seed_number(seeds[world]) for world in seeded]))
-        with checking_types():
-            if len(starts) == 1:
-                self.restart(which, starts[0])
-            else:
-                self._choose_starts(which)
-                for world in np.flatnonzero(which).tolist():
-                    alone = world_range(self.state, world, world + 1)
-                    self.game.reset(alone, self.everyone[:1], starts[world])
-        self.started = True
+        if self._has_reset and not options:
+            self.restart(which)
+        else:
+            with checking_types():
+                self._start_from(which, starts)
+        self.started = self._has_reset = True
+
+    def _start_from(self, which: Array, starts: list[Any]) -> None:
+        if len(starts) == 1:
+            self.restart(which, starts[0])
+            return
+        self._choose_starts(which)
+        for world in np.flatnonzero(which).tolist():
+            self.game.reset(world_range(self.state, world, world + 1), self.everyone[:1], starts[world])
 
     def _read_starts(self, options: dict[str, Any]) -> list[Any]:
         """One start for all the worlds or, where `board` holds a board for each world, one for each."""

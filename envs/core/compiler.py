@@ -1,10 +1,13 @@
 """Compiles kernels and keeps them on disk. All that leans on Numba's private parts is in this package."""
 
+import gc
+import multiprocessing
 import pickle
 import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,27 +17,64 @@ from filelock import FileLock
 from numba.core import compiler, serialize, sigutils
 from numba.core.caching import NullCache
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
 
 from pocket_arcade.envs.core.fingerprint import fingerprint
+from pocket_arcade.envs.core.pipelines import HelperPipeline, KernelPipeline
 from pocket_arcade.envs.files.cache import cache_folder
 from pocket_arcade.envs.files.writing import replacing
 
-CACHE_VERSION = 1  # raise it with any change here that changes the machine code
+CACHE_VERSION = 2  # raise it with any change, here or in pipelines.py, that changes the machine code
 
 
 def lazily_compiled(function: Callable[..., Any], allocates: bool, inline: bool) -> Any:
     if numba.config.DISABLE_JIT:
         raise ImportError("Pocket Arcade's games run only as compiled code; unset NUMBA_DISABLE_JIT")
-    dispatcher = numba.njit(nogil=True, error_model="numpy", forceinline=inline, _nrt=allocates)(function)
-    cache = dispatcher._cache = _DiskCache(dispatcher)
-    compile_now = dispatcher.compile
+    options = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": allocates}
+    return _Kernel(function, options, inline)
 
-    def compile_once(signature: Any) -> Any:
-        with global_compiler_lock, cache.claimed(signature):
-            return compile_now(signature)
 
-    dispatcher.compile = compile_once
-    return dispatcher
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any], inline: bool) -> None:
+        super().__init__(function, {}, options | {"nogil": True, "forceinline": inline}, KernelPipeline)
+        self._cache = _DiskCache(self)
+        self._helper: Any = None
+
+    def __reduce__(self) -> str:
+        return str(self.py_func.__qualname__)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What another kernel calls in this one's place."""
+        if self.py_func.__name__ in self.py_func.__code__.co_names:  # it may call itself
+            return self._type
+        if self._helper is None:
+            options = self.targetoptions | {"no_cpython_wrapper": True}
+            self._helper = CPUDispatcher(self.py_func, {}, options, HelperPipeline)
+        return self._helper._type
+
+    def compile(self, signature: Any) -> Any:
+        with global_compiler_lock, self._cache.claimed(signature):
+            return super().compile(signature)
+
+
+@contextmanager
+def _compiling() -> Iterator[None]:
+    """Says so once, on a terminal. Collecting garbage meanwhile would add a tenth to the wait."""
+    _announce()
+    collects = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collects:
+            gc.enable()
+
+
+@cache
+def _announce() -> None:
+    if sys.stderr is not None and sys.stderr.isatty() and multiprocessing.parent_process() is None:
+        print("Compiling for this computer, which takes some seconds and happens only once.", file=sys.stderr)
 
 
 def _layout(kind: Any) -> Any:
@@ -60,6 +100,8 @@ class _DiskCache(NullCache):  # type: ignore[misc]
         with ExitStack() as stack:
             if arguments not in dispatcher.overloads:
                 self._path = path = self._path_for(arguments)
+                if path is None or not path.exists():
+                    stack.enter_context(_compiling())
                 if path is not None and not path.exists():
                     with suppress(OSError, NotImplementedError):
                         stack.enter_context(FileLock(path.with_suffix(".lock")))

@@ -45,8 +45,8 @@ def pinned(function: Function) -> Function:
     """A kernel that Python calls once per step, without Numba's look at the types of its arguments.
 
     That look takes 3 microseconds for nested named tuples, ten times a step's own cost. It is still taken
-    in each `reset()` and in each environment's first step and observation, and once two calls have differed,
-    in every call. Within one environment, each call must pass the same dtypes, dimensions and C layout.
+    in each environment's first reset, step and observation, and in every call once two calls have differed.
+    Within one environment, each call must pass the same dtypes, dimensions and C layout.
     """
     dispatcher: Any = function
     compiled = None

@@ -1,6 +1,8 @@
 """The kernel cache, over a two-file plug-in that is imported afresh, as a new process would."""
 
 import importlib
+import pickle
+import subprocess
 import sys
 from typing import NamedTuple
 
@@ -9,7 +11,9 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
+from pocket_arcade.envs.core.compiler import _announce
 from pocket_arcade.envs.core.kernel import checking_types
+from pocket_arcade.envs.core.rng import mix
 from pocket_arcade.plugin import ArcadeEnv, Episodes, Game, kernel, new_episodes, pinned, render_metadata
 
 HEAD = "from pocket_arcade.envs.core.kernel import kernel\n"
@@ -114,3 +118,43 @@ def test_a_pinned_kernel_stays_right_when_another_environment_gives_it_other_typ
     with checking_types() as varied:
         envs[0].step(0)
     assert varied == {"pay"}
+
+
+@kernel
+def shout(number):
+    print("number", number)
+    if number < 0:
+        raise ValueError("negative")
+
+
+@kernel
+def factorial(number):
+    shout(number)
+    return 1 if number < 2 else number * factorial(number - 1)
+
+
+def test_helpers_can_print_and_raise_and_a_kernel_can_call_itself(capsys):
+    assert factorial(3) == 6
+    assert capsys.readouterr().out.split()[1::2] == ["3", "2", "1"]
+    with pytest.raises(ValueError, match="negative"):
+        factorial(-1)
+    assert pickle.loads(pickle.dumps(mix)) is mix
+
+
+def test_a_terminal_hears_of_compilation_once_and_not_of_loading(run_toy, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    heard = []
+    for bonus, is_new_process in [(10, True), (20, False), (20, True)]:
+        if is_new_process:
+            _announce.cache_clear()
+        (tmp_path / "toy_helper.py").write_text(HELPER.format(bonus))
+        run_toy()
+        heard.append("only once" in capsys.readouterr().err)
+    assert heard == [True, False, False]
+
+
+@pytest.mark.slow
+def test_workers_on_an_empty_cache_compile_once_between_them(run_toy, tmp_path):
+    code = "from toy_caller import score; score(1); print(len(score.stats.cache_misses))"
+    workers = [subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path, stdout=-1) for _ in range(3)]
+    assert sorted(int(worker.communicate()[0]) for worker in workers) == [0, 0, 1]
