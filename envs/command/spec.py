@@ -12,6 +12,7 @@ COMMAND = GameSpec(
     },
     env="pocket_arcade.envs.command.env:CommandEnv",
     vector_env="pocket_arcade.envs.command.env:CommandVectorEnv",
+    observations={"flat": "pocket_arcade.envs.command.observations:CommandFlat"},
     view="pocket_arcade.envs.command.view:CommandView",
     controls="pocket_arcade.envs.command.controls:CommandControls",
     expert="pocket_arcade.agents.command.expert:CommandExpert",
