@@ -17,6 +17,10 @@ MATCH3 = GameSpec(
     },
     env="pocket_arcade.envs.match3.env:Match3Env",
     vector_env="pocket_arcade.envs.match3.env:Match3VectorEnv",
+    observations={
+        "flat": "pocket_arcade.envs.match3.observations:FlatBoard",
+        "planes": "pocket_arcade.envs.match3.observations:BoardPlanes",
+    },
     view="pocket_arcade.envs.match3.view:Match3View",
     controls="pocket_arcade.envs.match3.controls:Match3Controls",
     expert="pocket_arcade.agents.match3.expert:Match3Expert",
