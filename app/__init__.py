@@ -1,7 +1,24 @@
-"""Pocket Arcade: four small games as Gymnasium environments. Importing it registers their ids."""
+"""Pocket Arcade: small games as Gymnasium environments. Importing it registers their ids."""
 
+from typing import TYPE_CHECKING
+
+from pocket_arcade.envs.exports import lazy_exports
 from pocket_arcade.envs.registry import register_all
 
-__all__: list[str] = []
+if TYPE_CHECKING:
+    from pocket_arcade.envs.core.search_states import States
+    from pocket_arcade.envs.core.simulator import Simulator
+
+__all__ = [
+    "Simulator",
+    "States",
+]
+__getattr__, __dir__ = lazy_exports(
+    __name__,
+    {
+        "Simulator": "pocket_arcade.envs.core.simulator",
+        "States": "pocket_arcade.envs.core.search_states",
+    },
+)
 
 register_all()

@@ -68,6 +68,7 @@ class Batch(Generic[GameT]):
         self._rules_seal = zlib.crc32(
             repr([np.asarray(rule).tolist() for rule in leaves(game.rules)]).encode()
         )
+        self._row_layout = game.name, [(array.dtype, array.shape[1:]) for array in leaves(self.state)]
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         # Ray unpickles arrays as read-only views of shared memory, which kernels must not write to.
@@ -96,12 +97,22 @@ class Batch(Generic[GameT]):
         if not self.started:
             raise ResetNeeded("call reset() first")
 
-    def reset(self, which: Array, seeds: Sequence[int | None], options: Mapping[str, Any] | None) -> None:
+    def has_rules_of(self, other: "Batch[Any]") -> bool:
+        """Whether the two can exchange the states of their worlds."""
+        return (self._rules_seal, self._row_layout) == (other._rules_seal, other._row_layout)
+
+    def reset(
+        self,
+        which: Array,
+        seeds: Sequence[int | None],
+        options: Mapping[str, Any] | None,
+        board_per_world: bool = False,
+    ) -> None:
         """Restarts the marked worlds. Those with no seed go on with their stream."""
         if not isinstance(options, Mapping | None):
             raise ValueError(f"reset options must be a dict, not {reprlib.repr(options)}")
         refuse_unknown("reset option", options or (), self.game.reset_options)
-        starts = self._read_starts(dict(options)) if options else [None]
+        starts = self._read_starts(dict(options), board_per_world) if options else [None]
         seeded = [world for world, seed in enumerate(seeds) if seed is not None and which[world]]
         if seeded:
             self._seed(seeded, streams([seed_number(seeds[world]) for world in seeded]))
@@ -120,14 +131,14 @@ class Batch(Generic[GameT]):
         for world in np.flatnonzero(which).tolist():
             self.game.reset(world_range(self.state, world, world + 1), self.everyone[:1], starts[world])
 
-    def _read_starts(self, options: dict[str, Any]) -> list[Any]:
+    def _read_starts(self, options: dict[str, Any], board_per_world: bool) -> list[Any]:
         """One start for all the worlds or, where `board` holds a board for each world, one for each."""
-        try:
-            return [self.game.read_start(options)]
-        except ValueError:
-            boards = options.get("board")
-            if not _holds_boards(boards, self.worlds):
-                raise
+        if not board_per_world:
+            try:
+                return [self.game.read_start(options)]
+            except ValueError:
+                if not _holds_boards(options.get("board"), self.worlds):
+                    raise
         starts = []
         for world, board in enumerate(options["board"]):
             try:
@@ -177,16 +188,22 @@ class Batch(Generic[GameT]):
         if self._observation is None:
             own: Array = self.state.observation
             return own.copy() if worlds is None else own[worlds]
-        state = self.state if worlds is None else take_worlds(self.state, worlds)
+        return self.observation_of(self.state if worlds is None else take_worlds(self.state, worlds))
+
+    def observation_of(self, state: Any) -> Array:
+        """The chosen observation of any worlds of this game. The id's own is not a copy."""
+        if self._observation is None:
+            own: Array = state.observation
+            return own
         if self._has_observed:
             return self._observation(state)
         self._has_observed = True
         with checking_types():
             return self._observation(state)
 
-    def info_arrays(self) -> dict[str, Array]:
+    def info_arrays(self, state: Any = None) -> dict[str, Array]:
         """What `info` reports, as the state's own arrays with one row per world."""
-        state = self.state
+        state = self.state if state is None else state
         arrays = {"action_mask": state.mask} if self.action_count else {}
         if self.game.can_be_won:
             arrays["is_success"] = state.episodes.success
@@ -203,7 +220,14 @@ class Batch(Generic[GameT]):
 
     def snapshot(self) -> Snapshot:
         self.require_started()
-        data = b"".join([array.tobytes() for array in self._arrays])
+        return self._sealed(self._arrays)
+
+    def snapshot_of(self, state: Any) -> Snapshot:
+        """For another state with these rules, and as many worlds."""
+        return self._sealed([*leaves(state), self._start_streams])
+
+    def _sealed(self, arrays: list[Array]) -> Snapshot:
+        data = b"".join([array.tobytes() for array in arrays])
         return Snapshot(data, zlib.crc32(data, self._rules_seal))
 
     def restore(self, snapshot: Snapshot, seed: int | None) -> None:
@@ -223,3 +247,12 @@ class Batch(Generic[GameT]):
         if future is not None:
             self._seed(slice(None), future)
         self.started = True
+
+
+def batches_of(env: Any) -> list[Batch[Any]]:
+    """The worlds behind any of our environments: single, native batch, or Gymnasium's own vector kinds."""
+    try:
+        core = env.unwrapped
+        return [core.batch] if hasattr(core, "batch") else list(core.get_attr("batch"))
+    except AttributeError:
+        raise ValueError(f"{env} is not a Pocket Arcade environment") from None

@@ -10,7 +10,7 @@ from gymnasium import Space
 
 from pocket_arcade.envs.core.options import Option, checked_options, declared_options, refuse_unknown
 from pocket_arcade.envs.core.state import Array, StateT, leaves
-from pocket_arcade.envs.registry import spec_of
+from pocket_arcade.envs.registry import known_id, listings, spec_of
 from pocket_arcade.envs.spec import GameSpec
 
 
@@ -111,6 +111,13 @@ class Game(ABC, Generic[StateT]):
 
 
 GameT = TypeVar("GameT", bound=Game[Any])
+
+
+def make_game(env_id: str, options: Mapping[str, Any]) -> Game[Any]:
+    """An id's game. It refuses whatever is not the game's own option, such as `render_mode`."""
+    listing = listings()[known_id(env_id)]
+    kind: type[Game[Any]] = listing.spec.load("env").game_class
+    return kind.from_options({**listing.options, **options})
 
 
 class Adjustable:

@@ -1,6 +1,6 @@
 """A game's state: a named tuple of arrays, each with one row per world."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
@@ -72,10 +72,10 @@ def leaves(tree: Any) -> Iterator[Any]:
             yield part
 
 
-def _map_arrays(function: Callable[[Array], Array], tree: Any) -> Any:
-    if isinstance(tree, np.ndarray):
-        return function(tree)
-    return type(tree)(*(_map_arrays(function, part) for part in tree))
+def _map_arrays(function: Callable[..., Array], *trees: Any) -> Any:
+    if isinstance(trees[0], np.ndarray):
+        return function(*trees)
+    return type(trees[0])(*[_map_arrays(function, *parts) for parts in zip(*trees, strict=True)])
 
 
 def world_range(state: StateT, start: int, stop: int) -> StateT:
@@ -88,6 +88,11 @@ def take_worlds(state: StateT, worlds: Array) -> StateT:
     """A copy of the numbered worlds, which may repeat."""
     taken: StateT = _map_arrays(lambda array: array.take(worlds, axis=0), state)
     return taken
+
+
+def join_worlds(states: Sequence[StateT]) -> StateT:
+    joined: StateT = _map_arrays(lambda *arrays: np.concatenate(arrays), *states)
+    return joined
 
 
 def copy_state(state: StateT) -> StateT:
