@@ -3,7 +3,7 @@
 import os
 import reprlib
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 from gymnasium import spaces
@@ -11,7 +11,7 @@ from gymnasium import spaces
 from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.game import Adjustable, Game
 from pocket_arcade.envs.core.kernel import pinned
-from pocket_arcade.envs.core.options import flag, real_number, step_limit, whole_number
+from pocket_arcade.envs.core.options import MaxSteps, Option
 from pocket_arcade.envs.core.renderer import render_metadata
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.core.vector import ArcadeVectorEnv
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 MAX_SCRAMBLE = 10_000
+KEYBOARD = ("1234567890", "qwertyuiop", "asdfghjkl;", "zxcvbnm,./")
 _NO_BOARD = np.zeros(0, np.int16)
 _reset, _step = pinned(rules.reset), pinned(rules.step)
 
@@ -33,27 +34,33 @@ def default_step_limit(rows: int, columns: int) -> int:
 
 
 class Puzzle(Game[Puzzles]):
+    """Numbered tiles slide into a blank cell until they stand in order."""
+
     name = "puzzle"
     reset_options = ("board",)
     rules: Rules
 
     def __init__(
         self,
-        rows: int = 4,
-        columns: int = 4,
-        tap: bool = False,
-        scramble: int | None = None,
-        manhattan_bonus: float = 0.0,
-        max_steps: int | None = None,
-        image: str | os.PathLike[str] | bool = False,
+        rows: Annotated[int, Option("The board's rows.", MIN_SIDE, MAX_SIDE)] = 4,
+        columns: Annotated[int, Option("The board's columns.", MIN_SIDE, MAX_SIDE)] = 4,
+        tap: Annotated[bool, Option("An action is a cell, and all tiles up to the blank slide.")] = False,
+        scramble: Annotated[
+            int | None,
+            Option("Start this many random moves from the goal. None is a uniform start.", 1, MAX_SCRAMBLE),
+        ] = None,
+        manhattan_bonus: Annotated[
+            float, Option("The reward for each cell that a step brings a tile nearer its home.", 0, 1000)
+        ] = 0.0,
+        max_steps: MaxSteps = None,
+        image: Annotated[
+            str | os.PathLike[str] | bool,
+            Option("False shows numbers, True a built-in picture, and a path your picture or folder."),
+        ] = False,
     ) -> None:
-        self.rows = whole_number("rows", rows, MIN_SIDE, MAX_SIDE)
-        self.columns = whole_number("columns", columns, MIN_SIDE, MAX_SIDE)
-        self.tap = flag("tap", tap)
-        self.scramble = scramble
-        self.max_steps = step_limit(max_steps, default_step_limit(self.rows, self.columns))
-        bonus = real_number("manhattan_bonus", manhattan_bonus, 0, 1000)
-        self.rules = rules.make_rules(self.rows, self.columns, self.tap, self.max_steps, bonus)
+        self.rows, self.columns, self.tap, self.scramble = rows, columns, tap, scramble
+        self.max_steps = max_steps or default_step_limit(rows, columns)
+        self.rules = rules.make_rules(rows, columns, tap, self.max_steps, float(manhattan_bonus))
         cells, actions = self.rules.legal.shape
         self.observation_space = spaces.MultiDiscrete([cells] * cells, dtype=np.int16)
         self.action_space = spaces.Discrete(actions)
@@ -69,14 +76,6 @@ class Puzzle(Game[Puzzles]):
 
         return load_picture(Path(image), self.rows, self.columns)
 
-    @property
-    def scramble(self) -> int | None:
-        return self._scramble
-
-    @scramble.setter
-    def scramble(self, moves: int | None) -> None:
-        self._scramble = None if moves is None else whole_number("scramble", moves, 1, MAX_SCRAMBLE)
-
     def new_state(self, worlds: int) -> Puzzles:
         return rules.new_state(self.rules, worlds)
 
@@ -87,7 +86,7 @@ class Puzzle(Game[Puzzles]):
         return tiles
 
     def reset(self, state: Puzzles, which: Array, start: Array | None = None) -> None:
-        _reset(self.rules, state, which, self._scramble or 0, _NO_BOARD if start is None else start)
+        _reset(self.rules, state, which, self.scramble or 0, _NO_BOARD if start is None else start)
 
     def step(self, state: Puzzles, actions: Array, active: Array) -> None:
         _step(self.rules, state, actions, active)
@@ -96,14 +95,35 @@ class Puzzle(Game[Puzzles]):
         grid = state.tiles[0].reshape(self.rows, self.columns)
         return "".join(" ".join(f"{tile or '_':>2}" for tile in row) + "\n" for row in grid)
 
+    def position(self, state: Puzzles) -> tuple[Array, ...]:
+        return (state.tiles,)
+
+    def action_meanings(self) -> list[str]:
+        if self.tap:
+            return [f"TAP ROW {row} COLUMN {column}" for row, column in np.ndindex(self.rows, self.columns)]
+        return ["UP", "RIGHT", "DOWN", "LEFT"]
+
+    def keys_to_action(self) -> dict[tuple[str | int, ...], Any]:
+        """W, D, S and A move the blank. For taps the keyboard is the board, if it has enough rows."""
+        if not self.tap:
+            return {(key,): action for action, key in enumerate("wdsa")}
+        cells = enumerate(np.ndindex(self.rows, self.columns))
+        if self.rows <= len(KEYBOARD):
+            return {(KEYBOARD[row][column],): cell for cell, (row, column) in cells}
+        return {(KEYBOARD[0][row], KEYBOARD[1][column]): cell for cell, (row, column) in cells}
+
 
 class PuzzleEnv(ArcadeEnv[Puzzle]):
+    """The sliding puzzle as a Gymnasium environment."""
+
     game_class = Puzzle
     metadata = render_metadata(8)
     scramble = Adjustable()
 
 
 class PuzzleVectorEnv(ArcadeVectorEnv[Puzzle]):
+    """Many sliding puzzles as one native batch."""
+
     game_class = Puzzle
     metadata = PuzzleEnv.metadata
     scramble = Adjustable()
