@@ -1,9 +1,11 @@
 """What the `solve` commands share: their input, their jobs, and answers in the input's order."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain
 from typing import Any, TypeVar
 
 import click
@@ -40,13 +42,56 @@ def input_text(board: tuple[str, ...], file: str | None) -> str:
     return " ".join(board) if file is None else read_text(file, MAX_FILE_MEGABYTES)
 
 
+class Place(str):
+    """Where a board stands, in words for a message. A board that was typed as an argument needs none."""
+
+    line: int
+
+    @classmethod
+    def of(cls, file: str | None, line: int) -> "Place":
+        place = cls("" if file is None else f"{'standard input' if file == '-' else file}, line {line}")
+        place.line = line
+        return place
+
+
+def input_boards(
+    board: tuple[str, ...],
+    file: str | None,
+    read_boards: Callable[[str, Callable[[int, str], None]], Iterable[tuple[int, Board | ValueError]]],
+    example: str,
+) -> Iterator[tuple[Place, Board | ValueError]]:
+    """Each board of the input, or what is wrong with it. The reader's remarks go to standard error."""
+
+    def remark(line: int, message: str) -> None:
+        print(
+            "pocket-arcade: note:",
+            *filter(None, [f"{Place.of(file, line)}:".lstrip(":"), message]),
+            file=sys.stderr,
+        )
+
+    boards = ((Place.of(file, line), found) for line, found in read_boards(input_text(board, file), remark))
+    if (first := next(boards, None)) is None:
+        source = {None: "BOARD", "-": "standard input"}.get(file, file)
+        raise ValueError(f"{source}: no board found; write one as {example}")
+    return chain([first], boards)
+
+
 def answers(
     boards: Iterable[tuple[str, Board | ValueError]],
     solve: Callable[[Board], Answer],
     jobs: int,
     as_json: bool,
 ) -> Iterator[tuple[Board, Answer]]:
-    """Solves (place, board) pairs and yields the answers in order.
+    return ((board, answer) for _, board, answer in numbered_answers(boards, solve, jobs, as_json))
+
+
+def numbered_answers(
+    boards: Iterable[tuple[str, Board | ValueError]],
+    solve: Callable[[Board], Answer],
+    jobs: int,
+    as_json: bool,
+) -> Iterator[tuple[int, Board, Answer]]:
+    """Solves (place, board) pairs and yields each line, board and answer, in order.
 
     A board that could not be read or solved is reported in its turn, and the command fails once all the
     others are answered. Searches run on threads, which share the tables and leave this one free for Ctrl-C.
@@ -69,9 +114,9 @@ def answers(
                 message = f"{place}: {error}" if place else str(error)
                 complain(message)
                 if as_json:
-                    print_json({"error": message})
+                    print_json({"error": message, "line": getattr(place, "line", 1)})
             else:
-                yield answer
+                yield getattr(place, "line", 1), *answer
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     if failed:

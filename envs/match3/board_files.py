@@ -1,7 +1,7 @@
 """Finds the boards in a text: one a line, or grids with blank lines or titles between them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from itertools import chain, groupby
 from typing import NamedTuple
@@ -81,7 +81,7 @@ def _blocks(text: str) -> Iterator[list[_Line]]:
         yield from _grids(alike) if kind is _Kind.ROW else ([line] for line in chain(*alike))
 
 
-def split_boards(text: str) -> Iterator[tuple[int, str]]:
+def split_boards(text: str, remark: Callable[[int, str], None] | None = None) -> Iterator[tuple[int, str]]:
     """The number of each board's first line, and its text for `read_board`.
 
     Words are skipped as a title at the top and above a grid. Anywhere else they may be a spoilt board.

@@ -32,7 +32,12 @@ def read_board(
     return _checked(_rows_of(board), None if rows is None or columns is None else (rows, columns), goal)
 
 
-def read_boards(text: str, goal: str = BLANK_LAST) -> Iterator[tuple[int, Array | ValueError]]:
+def read_tiles(board: Any, shape: tuple[int, int] | None = None) -> Array:
+    """A board as a (rows, columns) array of int16, whatever its parity. A flat one is square by default."""
+    return _checked(_rows_of(board), shape, None)
+
+
+def read_boards(text: str, goal: str | None = BLANK_LAST) -> Iterator[tuple[int, Array | ValueError]]:
     """For each board in a file's text: its line number, and the board or what is wrong with it."""
     for line, rows, is_leftover in split_boards(text):
         try:
@@ -72,7 +77,9 @@ def _tile_of(value: Any) -> int | str:
     return read_tile(str(value).strip() if isinstance(value, str | Real) else reprlib.repr(value))
 
 
-def _checked(rows: list[Row], shape: tuple[int, int] | None, goal: str, needs_blank: bool = False) -> Array:
+def _checked(
+    rows: list[Row], shape: tuple[int, int] | None, goal: str | None, needs_blank: bool = False
+) -> Array:
     tiles = _numbers([tile for row in rows for tile in row])
     if _leaves_a_gap_for_the_blank(rows, tiles):
         raise ValueError("the board has no blank: write it as 0, _ or x, not as an empty cell")
@@ -80,6 +87,8 @@ def _checked(rows: list[Row], shape: tuple[int, int] | None, goal: str, needs_bl
     if needs_blank and sorted(tiles) == list(range(1, len(tiles) + 1)):
         raise ValueError("the board has no blank, and seems to lack a row")
     board = np.array(_each_once(tiles), np.int16)
+    if goal is None:
+        return board.reshape(shape)
     turned = (len(board) - board[::-1]) % len(board)
     board, other = (turned, board) if goal == BLANK_FIRST else (board, turned)
     if is_solvable(board, shape[1]):
