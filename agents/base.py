@@ -1,4 +1,4 @@
-"""What an agent is, and the two that need no training."""
+"""What an agent is, what an expert is, and random play."""
 
 from abc import ABC, abstractmethod
 from typing import Any, Generic, TypeAlias
@@ -7,20 +7,13 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import VectorEnv
 
-from pocket_arcade.envs.core.batch import Batch
+from pocket_arcade.envs.core.batch import batches_of
 from pocket_arcade.envs.core.game import GameT
 from pocket_arcade.envs.core.state import Array, StateT
 
+__all__ = ["Agent", "AnyEnv", "Expert", "RandomAgent", "batches_of", "expert_for", "first_steps"]
+
 AnyEnv: TypeAlias = gym.Env[Any, Any] | VectorEnv[Any, Any, Any]
-
-
-def batches_of(env: AnyEnv) -> list[Batch[Any]]:
-    """The worlds behind any of our environments: single, native batch, or Gymnasium's own vector kinds."""
-    core: Any = env.unwrapped
-    try:
-        return [core.batch] if hasattr(core, "batch") else list(core.get_attr("batch"))
-    except AttributeError:
-        raise ValueError(f"{core} is not a Pocket Arcade environment") from None
 
 
 def first_steps(env: AnyEnv) -> Array:
@@ -28,21 +21,32 @@ def first_steps(env: AnyEnv) -> Array:
     return np.concatenate([batch.state.episodes.steps == 0 for batch in batches_of(env)])
 
 
-class Agent(ABC):
-    """Plays one environment, or all the worlds of a vector environment."""
+class Agent:
+    """Plays one environment, or all the worlds of a vector environment. A subclass needs only `act`."""
 
-    play = "greedy"  # or "samples"
-    memory = "none"  # what it remembers beyond the observation
+    play = "greedy"
+    """Either "greedy" or "samples"."""
+    memory = "none"
+    """What it remembers beyond the observation, in words."""
 
-    def __init__(self, env: AnyEnv) -> None:
-        self._env = env
+    def __init__(self, env: AnyEnv | None = None) -> None:
+        self._env: Any = env
         self._single = not isinstance(env, VectorEnv)
 
-    def reset(self) -> None:  # noqa: B027 (most agents remember nothing)
+    @property
+    def env(self) -> Any:
+        """The environment that it was made for, if any."""
+        return getattr(self, "_env", None)
+
+    @env.setter
+    def env(self, env: Any) -> None:
+        Agent.__init__(self, env)
+
+    def reset(self) -> None:
         """Starts a new episode."""
 
     def act(self, obs: Any, info: dict[str, Any]) -> Any:
-        """The action for an observation, or one action a world for a batch of them."""
+        """The action for an observation, or one action per world for a batch of them."""
         observations, masks = np.asarray(obs), info.get("action_mask")
         if not self._single:
             return self._act_on_batch(observations, masks)
@@ -59,8 +63,8 @@ class Agent(ABC):
             raise ValueError("a learned agent needs the game's own observations, unchanged by wrappers")
         return np.array(observations, space.dtype, order="C")
 
-    @abstractmethod
-    def _act_on_batch(self, observations: Array, masks: Array | None) -> Array: ...
+    def _act_on_batch(self, observations: Array, masks: Array | None) -> Array:
+        raise NotImplementedError(f"{type(self).__name__} must define act(self, obs, info)")
 
 
 class RandomAgent(Agent):
@@ -90,28 +94,22 @@ class Expert(ABC, Generic[GameT, StateT]):
 
     @abstractmethod
     def actions(self, state: StateT) -> Array:
-        """One action a world, right in any state whoever played before; any action for an ended world.
+        """One action per world, right in any state whoever played before; any action for an ended world.
 
         It neither changes the state nor reads its random streams. It may keep plans, but must check
         that a plan still fits the state before following it.
         """
 
+    def state_from(self, observations: Array) -> StateT | None:
+        """The state that the id's own observations show, or None where they do not hold all of it.
 
-class ExpertAgent(Agent):
-    memory = "reads the environment's state"
-
-    def __init__(self, env: AnyEnv) -> None:
-        super().__init__(env)
-        self._experts = [expert_for(batch.game) for batch in batches_of(env)]
-
-    def _act_on_batch(self, observations: Array, masks: Array | None) -> Array:
-        actions = []
-        for expert, batch in zip(self._experts, batches_of(self._env), strict=True):
-            batch.require_started()
-            actions.append(expert.actions(batch.state))
-        return np.concatenate(actions)
+        With this, the expert answers for any observation that it is given. Each row lies in the game's
+        space, and their number is free. It raises `ValueError` for one that the game could never show.
+        """
+        return None
 
 
-def expert_for(game: GameT) -> Expert[GameT, Any]:
-    expert: Expert[GameT, Any] = game.spec.load("expert")(game)
+def expert_for(game: GameT, part: str = "expert") -> Expert[GameT, Any]:
+    """The game's "expert" or "heuristic"."""
+    expert: Expert[GameT, Any] = game.spec.load(part)(game)
     return expert

@@ -4,12 +4,13 @@ import os
 from pathlib import Path
 from typing import Any
 
-from pocket_arcade.agents.base import Agent, AnyEnv, ExpertAgent, RandomAgent
+from pocket_arcade.agents.base import Agent, AnyEnv, RandomAgent
 from pocket_arcade.agents.card import BEST_FILE, CARD_FILE, Card, read_card
+from pocket_arcade.agents.expert_agent import ExpertAgent
 from pocket_arcade.agents.extras import needing_extra
 from pocket_arcade.envs.registry import listings
 
-UNTRAINED = ("expert", "random")
+UNTRAINED = ("expert", "heuristic", "random")
 
 
 def shipped_agents(env_id: str) -> dict[str, Path]:
@@ -19,7 +20,9 @@ def shipped_agents(env_id: str) -> dict[str, Path]:
 
 
 def agent_names(env_id: str) -> list[str]:
-    return [*UNTRAINED, *shipped_agents(env_id)]
+    spec = listings()[env_id].spec if env_id in listings() else None
+    untrained = [name for name in UNTRAINED if name == "random" or spec is None or getattr(spec, name)]
+    return [*untrained, *shipped_agents(env_id)]
 
 
 def find_weights(name: str | os.PathLike[str], env_id: str) -> tuple[Card, Path]:
@@ -51,13 +54,13 @@ def _id_of(env: AnyEnv) -> str:
 
 
 def make_agent(name: str | os.PathLike[str], env: AnyEnv, seed: int | None = None) -> Agent:
-    """The agent "expert" or "random", a shipped one, a run's folder, or an SB3 `.zip` that you trust.
+    """The agent "expert", "heuristic" or "random", a shipped one, a run's folder, or a trusted SB3 `.zip`.
 
     `seed` fixes the draws of an agent that samples.
     """
     word = name.lower() if isinstance(name, str) else None
-    if word == "expert":
-        return ExpertAgent(env)
+    if word in ("expert", "heuristic"):
+        return ExpertAgent(env, word)
     if word == "random":
         return RandomAgent(env, seed)
     if Path(name).suffix.lower() == ".zip":

@@ -68,7 +68,7 @@ def test_the_experts_record_is_current(env_id):
     ("arguments", "cause"),
     [
         (("--episodes", 0), "episodes must be"),
-        (("--agent", "nobody"), "choose from: expert, random, ppo"),
+        (("--agent", "nobody"), "choose from: expert, heuristic, random, ppo"),
         (("--set", "threads=2"), "unknown option"),
     ],
 )
