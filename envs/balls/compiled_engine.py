@@ -13,8 +13,7 @@ from pocket_arcade.envs.balls.neighbours import (
 from pocket_arcade.envs.balls.physics import (
     INDEX_BITS,
     INDEX_MASK,
-    MAX_SUBSTEPS,
-    MAX_TRAVEL,
+    MAX_FRAME_TRAVEL,
     ROUNDING,
     SIDE_BITS,
     SIDE_MASK,
@@ -40,7 +39,7 @@ def _top_speed(velocities: Array) -> float:
 
 
 @kernel(inline=True)
-def _bounced(place: float, speed: float, low: float, high: float) -> tuple[float, float]:
+def bounced(place: float, speed: float, low: float, high: float) -> tuple[float, float]:
     if place < low:
         return 2 * low - place, abs(speed)
     if place > high:
@@ -53,8 +52,8 @@ def _move(discs: Discs, box: Box, duration: float) -> None:
     positions, velocities = discs.positions, discs.velocities
     for ball in range(len(discs.radii)):
         radius, vx, vy = discs.radii[ball], velocities[ball, 0], velocities[ball, 1]
-        x, vx = _bounced(positions[ball, 0] + vx * duration, vx, radius, box.width - radius)
-        y, vy = _bounced(positions[ball, 1] + vy * duration, vy, radius, box.height - radius)
+        x, vx = bounced(positions[ball, 0] + vx * duration, vx, radius, box.width - radius)
+        y, vy = bounced(positions[ball, 1] + vy * duration, vy, radius, box.height - radius)
         positions[ball, 0], positions[ball, 1], velocities[ball, 0], velocities[ball, 1] = x, y, vx, vy
 
 
@@ -82,12 +81,12 @@ def _sort_by_hash(pairs: Array, count: int) -> None:
 
 
 @kernel(inline=True)
-def _collide(discs: Discs, pair: np.uint64, restitution: float) -> None:
-    positions, velocities = discs.positions, discs.velocities
+def collide(discs: Discs, pair: np.uint64, restitution: float) -> None:
+    positions, velocities, radii = discs.positions, discs.velocities, discs.radii
     first, second = pair >> INDEX_BITS, pair & INDEX_MASK
     dx, dy = positions[second, 0] - positions[first, 0], positions[second, 1] - positions[first, 1]
     distance = np.sqrt(dx * dx + dy * dy)
-    overlap = discs.radii[first] + discs.radii[second] - distance
+    overlap = radii[first] + radii[second] - distance
     if overlap <= 0:  # an earlier contact has pushed them apart
         return
     if distance == 0:
@@ -97,7 +96,7 @@ def _collide(discs: Discs, pair: np.uint64, restitution: float) -> None:
     closing = (velocities[first, 0] - velocities[second, 0]) * normal[0]
     closing += (velocities[first, 1] - velocities[second, 1]) * normal[1]
     rebound = (1 + restitution) * max(closing, 0.0)
-    first_mass, second_mass = discs.radii[first] ** 2, discs.radii[second] ** 2
+    first_mass, second_mass = radii[first] * radii[first], radii[second] * radii[second]
     for ball, signed_mass in ((first, -second_mass), (second, first_mass)):
         share = signed_mass / (first_mass + second_mass)
         for axis in range(2):
@@ -111,10 +110,10 @@ def advance_frame(discs: Discs, box: Box, near: Neighbours) -> int:
     taken, left, duration = 0, 1.0, 1.0
     while left:
         # A collision can speed a ball up, and then the rest of the frame is split again.
-        travel = _top_speed(discs.velocities) * duration / (MAX_TRAVEL * discs.smallest)
+        travel = _top_speed(discs.velocities) * duration / (box.substep * discs.smallest)
         if travel > ROUNDING:
             needed = np.ceil(travel * left)
-            if taken + needed > MAX_SUBSTEPS:
+            if (taken + needed) * box.substep > MAX_FRAME_TRAVEL:
                 return OUT_OF_SUBSTEPS
             duration, left = duration * left / needed, needed
         _move(discs, box, duration)
@@ -123,7 +122,7 @@ def advance_frame(discs: Discs, box: Box, near: Neighbours) -> int:
             return OUT_OF_ROOM
         _sort_by_hash(near.contacts, contacts)
         for index in range(contacts):
-            _collide(discs, near.contacts[index], box.restitution)
+            collide(discs, near.contacts[index], box.restitution)
         _clamp(discs, box)
         taken, left = taken + 1, left - 1
     return DONE

@@ -1,55 +1,54 @@
 """The dodge game's spaces and options."""
 
+from typing import Annotated, Any
+
 import numpy as np
 from gymnasium import spaces
 
 from pocket_arcade.envs.balls import physics, rules
-from pocket_arcade.envs.balls.physics import BALLS, FRAMES_PER_SECOND, HEIGHT, WIDTH
+from pocket_arcade.envs.balls.physics import BALLS, FRAMES_PER_SECOND, HEIGHT, WIDTH, Engine
 from pocket_arcade.envs.balls.rules import FRAMES_PER_STEP, HEADINGS, Arenas, Rules
 from pocket_arcade.envs.balls.sensors import observation_bounds
 from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.kernel import pinned
-from pocket_arcade.envs.core.options import choice, flag, real_number, step_limit, whole_number
+from pocket_arcade.envs.core.options import MaxSteps, Option
 from pocket_arcade.envs.core.renderer import render_metadata
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.core.vector import ArcadeVectorEnv
 
-# Even a ball with all the energy of the rest, at 5 * sqrt(1,000) pixels a frame, needs only 64 substeps.
+# Even a ball with all the energy of the rest, at 5 * sqrt(1,000) pixels per frame, needs only 64 substeps.
 MAX_BALLS = 1000
-MIN_SPEED, MAX_SPEED = 0.1, 5.0
+SPEEDS = (0.1, 5.0)
 DEFAULT_STEPS = 900
 TEXT_CELL = (8, 16)  # the pixels that one character stands for
+HEADING_NAMES = ("STAY", "UP", "UP RIGHT", "RIGHT", "DOWN RIGHT", "DOWN", "DOWN LEFT", "LEFT", "UP LEFT")
+KEYS = {"UP": "w", "LEFT": "a", "DOWN": "s", "RIGHT": "d"}
 
 _reset, _step = pinned(rules.reset), pinned(rules.step)
 
 
 class Balls(Game[Arenas]):
+    """Balls leave the centre of a box and collide, and a ship must touch none of them."""
+
     name = "balls"
     has_masks = False
     rules: Rules
 
     def __init__(
         self,
-        balls: int = BALLS,
-        ball_speed: float = 1.0,
-        ship_speed: float = 2.0,
-        restitution: float = 1.0,
-        engine: str = "compiled",
-        continuous: bool = False,
-        max_steps: int | None = None,
+        balls: Annotated[int, Option("The number of balls.", 1, MAX_BALLS)] = BALLS,
+        ball_speed: Annotated[float, Option("A ball's speed at launch, in pixels per frame.", *SPEEDS)] = 1.0,
+        ship_speed: Annotated[float, Option("The ship's top speed, in pixels per frame.", *SPEEDS)] = 2.0,
+        restitution: Annotated[float, Option("How well balls bounce off each other.", 0, 1)] = 1.0,
+        engine: Annotated[Engine, Option("The physics engine. Both give the same results.")] = "compiled",
+        continuous: Annotated[bool, Option("Whether an action is a velocity, not a heading.")] = False,
+        max_steps: MaxSteps = None,
     ) -> None:
-        self.balls = whole_number("balls", balls, 1, MAX_BALLS)
-        self.engine = choice("engine", engine, physics.ENGINES)
-        self.continuous = flag("continuous", continuous)
-        self.max_steps = step_limit(max_steps, DEFAULT_STEPS)
-        self.rules = Rules(
-            physics.Box(WIDTH, HEIGHT, real_number("restitution", restitution, 0, 1)),
-            real_number("ball_speed", ball_speed, MIN_SPEED, MAX_SPEED),
-            real_number("ship_speed", ship_speed, MIN_SPEED, MAX_SPEED),
-            self.max_steps,
-            FRAMES_PER_STEP,
-        )
+        self.balls, self.engine, self.continuous = balls, engine, continuous
+        self.max_steps = max_steps or DEFAULT_STEPS
+        box = physics.Box(WIDTH, HEIGHT, restitution)
+        self.rules = Rules(box, ball_speed, ship_speed, self.max_steps, FRAMES_PER_STEP)
         self.observation_space = spaces.Box(*observation_bounds(), dtype=np.float32)
         self.action_space = spaces.Box(-1, 1, (2,)) if self.continuous else spaces.Discrete(len(HEADINGS))
 
@@ -62,6 +61,21 @@ class Balls(Game[Arenas]):
 
     def reset(self, state: Arenas, which: Array, start: None = None) -> None:
         _reset(self.rules, state, which)
+
+    def fit_actions(self, actions: Array) -> None:
+        """Keeps the direction of a vector outside the space. The rules then cut its length to 1."""
+        actions /= np.maximum(abs(actions).max(axis=1, keepdims=True), 1.0)
+
+    def position(self, state: Arenas) -> tuple[Array, ...]:
+        return state.ship, state.launched, state.positions, state.velocities
+
+    def action_meanings(self) -> list[str]:
+        return ["VELOCITY RIGHT", "VELOCITY DOWN"] if self.continuous else list(HEADING_NAMES)
+
+    def keys_to_action(self) -> dict[tuple[str | int, ...], Any]:
+        actions = HEADINGS.astype(np.float32) if self.continuous else range(len(HEADINGS))
+        held = [tuple(KEYS[word] for word in name.split() if word in KEYS) for name in HEADING_NAMES]
+        return dict(zip(held, actions, strict=True))
 
     def headings(self, actions: Array) -> Array:
         """Actions of either kind, as continuous ones."""

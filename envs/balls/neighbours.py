@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pocket_arcade.envs.balls.physics import INDEX_BITS, INDEX_MASK, MAX_CONTACTS
-from pocket_arcade.envs.core.kernel import kernel
+from pocket_arcade.envs.core.kernel import kernel, uncompiled
 from pocket_arcade.envs.core.state import Array
 
 MARGIN = 4.0  # in radii of the smallest ball: at the game's speeds a list outlasts a step
@@ -54,9 +54,8 @@ def _table_shape(balls: int) -> tuple[int, int]:
     return size, int(np.sqrt(size)) | 1
 
 
-@kernel(allocates=True)
 def new_neighbours(balls: int, pairs: int) -> Neighbours:
-    size, stride = _table_shape(balls)
+    size, stride = uncompiled(_table_shape)(balls)
     return Neighbours(
         np.zeros(2, np.int64),
         np.empty((balls, 2), np.float64),
@@ -98,7 +97,7 @@ def _sort_into_buckets(discs: Discs, cells_per_pixel: float, near: Neighbours) -
         starts[size + bucket] = starts[bucket] + balls
     for slot in range(starts[stride + 1]):
         near.slot_balls[balls + slot] = near.slot_balls[slot]
-    all_alike = discs.smallest == discs.largest  # which saves a cache miss a ball
+    all_alike = discs.smallest == discs.largest  # which saves a cache miss per ball
     for slot in range(balls + starts[stride + 1]):
         ball = near.slot_balls[slot]
         near.slot_discs[slot, 0], near.slot_discs[slot, 1] = positions[ball, 0], positions[ball, 1]

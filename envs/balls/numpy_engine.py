@@ -1,213 +1,112 @@
-"""The physics in vectorised NumPy, over all the balls of all the worlds at once."""
+"""The NumPy engine. It has a short way through a frame for one small world."""
 
-from typing import Any, NamedTuple
+import math
 
 import numpy as np
 
-from pocket_arcade.envs.balls.physics import (
-    INDEX_BITS,
-    MAX_BALLS,
-    MAX_CONTACTS,
-    MAX_SUBSTEPS,
-    MAX_TRAVEL,
-    ROUNDING,
-    SIDE_BITS,
-    SIDE_MASK,
-    SIDE_MIDDLE,
-    TOO_CROWDED,
-    TOO_FAST,
-    Box,
-)
-from pocket_arcade.envs.core.rng import mix
+from pocket_arcade.envs.balls import compiled_engine
+from pocket_arcade.envs.balls.neighbours import Discs
+from pocket_arcade.envs.balls.numpy_crowd import Crowd, advance_frame, collide_all, mix_array
+from pocket_arcade.envs.balls.physics import INDEX_BITS, MAX_FRAME_TRAVEL, ROUNDING, TOO_FAST, Box
+from pocket_arcade.envs.core.kernel import uncompiled
 from pocket_arcade.envs.core.state import Array
 
-# An entry of the broad phase is one integer: its cell, then its ball, then a bit that marks a guest.
-_TAG_BITS = MAX_BALLS.bit_length() + 1
-_MAX_CELLS_PER_SIDE = 2**20
-_CELL_SLACK = 1 + 1e-6  # covers the rounding of a position into its cell
-_MIN_BLOCK = 1024
+MAX_SMALL_WORLD = 1500  # balls; beyond it, a grid finds the contacts sooner than a sweep
+FEW_CONTACTS = 32  # up to here, a Python loop is quicker than rounds of array operations
+SLACK = 1 + 1e-6  # covers the rounding of a distance
 
-_mix_array: Any = getattr(mix, "py_func", mix)  # uncompiled, the kernel is plain NumPy
+_bounced, _collide = uncompiled(compiled_engine.bounced), uncompiled(compiled_engine.collide)
 
 
-class Crowd(NamedTuple):
-    """The balls of several worlds, laid end to end. Every world has at least one."""
+class SmallWorld:
+    """Here a NumPy call costs more than its arithmetic. So arrays only find the few balls that touch."""
 
-    positions: Array
-    velocities: Array
-    radii: Array
-    counts: Array
+    def __init__(self, radii: Array, box: Box) -> None:
+        self._radii, self._box, balls = radii, box, len(radii)
+        self._smallest, self._largest = float(radii.min()), float(radii.max())
+        self._low = radii.repeat(2)
+        self._high = np.tile([box.width, box.height], balls) - self._low
+        self._slots = np.arange(balls)
+        self._sorted = np.full(2 * balls, np.inf, np.complex128)  # the second half is far from every ball
+        self._sweep_axis = int(box.height > box.width)
 
-    @property
-    def firsts(self) -> Array:
-        firsts: Array = self.counts.cumsum() - self.counts
-        return firsts
+    def advance_frame(self, positions: Array, velocities: Array) -> None:
+        taken, left, duration = 0, 1.0, 1.0
+        while left:
+            with np.errstate(over="ignore"):
+                squares = velocities * velocities
+                top_speed = math.sqrt((squares[:, 0] + squares[:, 1]).max())
+            travel = top_speed * duration / (self._box.substep * self._smallest)
+            if travel > ROUNDING:
+                needed = float(np.ceil(travel * left))
+                if (taken + needed) * self._box.substep > MAX_FRAME_TRAVEL:
+                    raise ValueError(TOO_FAST)
+                duration, left = duration * left / needed, needed
+            self._substep(positions, velocities, duration)
+            taken, left = taken + 1, left - 1
 
+    def _substep(self, positions: Array, velocities: Array, duration: float) -> None:
+        places, speeds, low, high = positions.ravel(), velocities.ravel(), self._low, self._high
+        places += speeds * duration
+        for i in ((places < low) | (places > high)).nonzero()[0].tolist():
+            places[i], speeds[i] = _bounced(places[i], speeds[i], low[i], high[i])
+        self._collide_all(positions, velocities)
+        np.minimum(np.maximum(places, low), high, out=places)
 
-def advance_frame(crowd: Crowd, box: Box) -> None:
-    """One frame of every world, in place. If it raises, the balls are left part of the way through."""
-    worlds = len(crowd.counts)
-    limit = MAX_TRAVEL * np.minimum.reduceat(crowd.radii, crowd.firsts)
-    left, duration = np.ones(worlds), np.ones(worlds)
-    unfinished, balls = crowd, None
-    for taken in range(MAX_SUBSTEPS):
-        # A collision can speed a ball up, and then the rest of its world's frame is split again.
-        travel = _top_speeds(unfinished) * duration / limit
-        split = travel > ROUNDING
-        needed = np.where(split, np.ceil(travel * left), left)
-        if taken + needed.max() > MAX_SUBSTEPS:
-            raise ValueError(TOO_FAST)
-        duration, left = np.where(split, duration * left / needed, duration), needed - 1
-        _substep(unfinished, box, duration)
-        if balls is not None:
-            crowd.positions[balls], crowd.velocities[balls] = unfinished.positions, unfinished.velocities
-        going = left > 0
-        if not going.any():
-            return
-        if not going.all():
-            kept = np.flatnonzero(going.repeat(unfinished.counts))
-            balls = kept if balls is None else balls[kept]
-            positions, velocities, radii = (array.take(balls, axis=0) for array in crowd[:3])
-            unfinished = Crowd(positions, velocities, radii, unfinished.counts[going])
-            limit, left, duration = limit[going], left[going], duration[going]
+    def _sweep(self, positions: Array) -> tuple[Array, Array]:
+        """Sorts the balls along one axis, and compares each with the `window` balls that follow it.
 
+        Returns the order, and the near pairs as flat indices into (slots between the two, first slot).
+        """
+        balls, reach = len(positions), 2 * self._largest * SLACK
+        along = positions[:, self._sweep_axis]
+        order = along.argsort()
+        along = along.take(order)
+        window = int((along.searchsorted(along + reach) - self._slots).max()) - 1
+        if not window:
+            return order, order[:0]
+        centres, size = self._sorted[:balls], self._sorted.itemsize
+        centres[:] = positions.view(np.complex128).take(order)
+        following = np.ndarray((window, balls), np.complex128, self._sorted.data, size, (size, size))
+        return order, (abs(following - centres) < reach).ravel().nonzero()[0]
 
-def _squared_lengths(vectors: Array) -> Array:
-    squares = vectors * vectors
-    lengths: Array = squares[:, 0] + squares[:, 1]
-    return lengths
-
-
-def _top_speeds(crowd: Crowd) -> Array:
-    with np.errstate(over="ignore"):  # an infinite speed is refused like any other that is too high
-        speeds: Array = np.sqrt(np.maximum.reduceat(_squared_lengths(crowd.velocities), crowd.firsts))
-    return speeds
-
-
-def _substep(crowd: Crowd, box: Box, durations: Array) -> None:
-    positions, velocities, radii, counts = crowd
-    positions += velocities * durations.repeat(2 * counts).reshape(-1, 2)
-    bounced = [_bounce(positions[:, axis], velocities[:, axis], radii, box[axis]) for axis in range(2)]
-    first, second = find_contacts(crowd, box)
-    if len(first):
-        _collide_in_order(crowd, first, second, box.restitution)
-    moved = np.concatenate([*bounced, first, second])  # no other ball can be outside
-    for axis in range(2):
-        low = radii[moved]
-        positions[moved, axis] = np.minimum(np.maximum(positions[moved, axis], low), box[axis] - low)
+    def _collide_all(self, positions: Array, velocities: Array) -> None:
+        order, near = self._sweep(positions)
+        if len(near) > FEW_CONTACTS:
+            collide_all(Crowd(positions, velocities, self._radii, np.array([len(order)])), self._box)
+        elif len(near):
+            # A memoryview reads and writes single numbers several times as fast as an array.
+            discs = Discs(positions.data, velocities.data, self._radii.data, self._smallest, self._largest)  # type: ignore[arg-type]
+            pairs = np.array(_overlapping(discs, order.data, near.tolist()), np.uint64)
+            for pair in pairs[mix_array(pairs).argsort()] if len(pairs) > 1 else pairs:
+                _collide(discs, pair, self._box.restitution)
 
 
-def _bounce(places: Array, speeds: Array, radii: Array, side: float) -> Array:
-    """Reflects balls off the two walls of one axis, and returns which."""
-    balls = np.flatnonzero((places < radii) | (places > side - radii))
-    place, speed, radius = places[balls], abs(speeds[balls]), radii[balls]
-    is_low = place < radius
-    places[balls] = 2 * np.where(is_low, radius, side - radius) - place
-    speeds[balls] = np.where(is_low, speed, -speed)
-    return balls
-
-
-def _sorted_entries(crowd: Crowd, box: Box) -> Array:
-    """Each ball twice, in the order of a grid's cells: in its own cell, and as a guest in the one below."""
-    worlds, balls = len(crowd.counts), len(crowd.radii)
-    finest = max(box.width, box.height) * np.sqrt(worlds) / _MAX_CELLS_PER_SIDE
-    cell = max(2 * crowd.radii.max() * _CELL_SLACK, finest)
-    # Spare cells keep rows and worlds apart, even where a ball has bounced past the opposite wall.
-    columns, rows = int(box.width / cell) + 3, int(box.height / cell) + 3
-    places = (crowd.positions * (1 / cell)).astype(np.int64)
-    cells = places[:, 1] * columns + places[:, 0]
-    if worlds > 1:
-        cells += (np.arange(worlds) * (rows * columns)).repeat(crowd.counts)
-    entries = np.empty(2 * balls, np.int64)
-    np.add(cells << _TAG_BITS, np.arange(0, 2 * balls, 2), out=entries[:balls])
-    np.add(entries[:balls], (columns << _TAG_BITS) + 1, out=entries[balls:])
-    entries.sort()
-    return entries
-
-
-def find_contacts(crowd: Crowd, box: Box) -> tuple[Array, Array]:
-    """The pairs that overlap, the lower index first.
-
-    With guests, two such balls always have entries in one cell or in two that follow each other. So each
-    entry is compared with the next, then the next but one, for as long as any is still that near.
-    """
-    entries = _sorted_entries(crowd, box)
-    cells, tags = entries >> _TAG_BITS, entries & (2**_TAG_BITS - 1)
-    cells = np.append(cells, cells[-1] + 2)  # ends every search
-    slots = np.flatnonzero(cells[1:] - cells[:-1] <= 1)
-    firsts, seconds, found, ahead = [slots[:0]], [slots[:0]], 0, 1
-    while len(slots):
-        tag, other_tag = tags[slots], tags[slots + ahead]
-        one, other = tag >> 1, other_tag >> 1
-        apart = crowd.positions.take(one, axis=0) - crowd.positions.take(other, axis=0)
-        touching = _squared_lengths(apart) < (crowd.radii[one] + crowd.radii[other]) ** 2
-        touching &= (tag & other_tag & 1) == 0  # two guests have met at home already
-        one, other = one[touching], other[touching]
-        firsts.append(np.minimum(one, other))
-        seconds.append(np.maximum(one, other))
-        found, ahead = found + len(one), ahead + 1
-        if found > MAX_CONTACTS:
-            raise ValueError(TOO_CROWDED)
-        slots = slots.compress(cells[slots + ahead] - cells[slots] <= 1)
-    return np.concatenate(firsts), np.concatenate(seconds)
-
-
-def _collide_in_order(crowd: Crowd, first: Array, second: Array, restitution: float) -> None:
-    """Gives the result of colliding pairs one by one, in rounds.
-
-    A contact is ready when it is the earliest one left for both of its balls. Those that are ready share
-    no ball, so they can go together.
-    """
-    starts = crowd.firsts
-    offset = starts[starts.searchsorted(first, "right") - 1]
-    hashes = _mix_array(
-        (first - offset).astype(np.uint64) << INDEX_BITS | (second - offset).astype(np.uint64)
-    )
-    order = hashes.argsort()
-    first, second, hashes = first[order], second[order], hashes[order]
-    earliest = np.empty(len(crowd.radii), np.int64)
-    # A pile needs thousands of rounds; taking it in blocks keeps each from looking at every contact.
-    block = max(len(crowd.radii), _MIN_BLOCK)
-    for start in range(0, len(order), block):
-        waiting = np.arange(start, min(start + block, len(order)))
-        while len(waiting):
-            one, other = first[waiting], second[waiting]
-            earliest[one] = earliest[other] = len(order)
-            np.minimum.at(earliest, one, waiting)
-            np.minimum.at(earliest, other, waiting)
-            ready = (earliest[one] == waiting) & (earliest[other] == waiting)
-            _collide(crowd, one[ready], other[ready], hashes[waiting[ready]], restitution)
-            waiting = waiting[~ready]
-
-
-def _collide(crowd: Crowd, first: Array, second: Array, hashes: Array, restitution: float) -> None:
-    """Collides pairs that share no ball."""
-    positions, velocities, radii, _ = crowd
-    apart = positions.take(second, axis=0) - positions.take(first, axis=0)
-    distance = np.sqrt(_squared_lengths(apart))
-    overlap = np.maximum(radii[first] + radii[second] - distance, 0)  # 0 if an earlier contact parted them
-    if not distance.all():
-        stacked = distance == 0
-        sides = np.stack([hashes[stacked], hashes[stacked] >> SIDE_BITS], axis=1)
-        apart[stacked] = (sides & SIDE_MASK) - SIDE_MIDDLE
-        distance = np.sqrt(_squared_lengths(apart))
-    normal = apart / distance[:, None]
-    along = (velocities.take(first, axis=0) - velocities.take(second, axis=0)) * normal
-    rebound = (1 + restitution) * np.maximum(along[:, 0] + along[:, 1], 0) * (overlap > 0)
-    first_mass, second_mass = radii[first] ** 2, radii[second] ** 2
-    for balls, signed_mass in ((first, -second_mass), (second, first_mass)):
-        share = signed_mass / (first_mass + second_mass)
-        velocities[balls] += (rebound * share)[:, None] * normal
-        positions[balls] += (overlap * share)[:, None] * normal
+def _overlapping(discs: Discs, order: memoryview, near: list[int]) -> list[int]:
+    pairs = []
+    for entry in near:
+        ahead, slot = divmod(entry, len(order))
+        first, second = sorted((order[slot], order[slot + ahead + 1]))
+        dx = discs.positions[second, 0] - discs.positions[first, 0]
+        dy = discs.positions[second, 1] - discs.positions[first, 1]
+        touch = discs.radii[first] + discs.radii[second]
+        if dx * dx + dy * dy < touch * touch:
+            pairs.append(first << int(INDEX_BITS) | second)
+    return pairs
 
 
 class NumpyEngine:
     def __init__(self, radii: Array, box: Box) -> None:
         self._radii, self._box = radii, box
+        self._small = SmallWorld(radii[0], box) if len(radii) == 1 and radii.size <= MAX_SMALL_WORLD else None
 
     def advance(self, before: Array, after: Array, frames: int) -> None:
         """Fills `after` from `before`: positions and velocities, as (2, worlds, balls, 2)."""
         np.copyto(after, before)
+        if self._small is not None:
+            for _ in range(frames):
+                self._small.advance_frame(after[0, 0], after[1, 0])
+            return
         worlds, balls = self._radii.shape
         positions, velocities = after.reshape(2, -1, 2)
         crowd = Crowd(positions, velocities, self._radii.ravel(), np.full(worlds, balls))

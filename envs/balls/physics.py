@@ -5,7 +5,7 @@ inside the box. Pairs collide one after another, since adding up simultaneous im
 Their order is that of `mix(pair)`, where a pair is its two indices packed into 64 bits, the lower on top.
 """
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
@@ -13,11 +13,12 @@ import numpy as np
 WIDTH, HEIGHT, RADIUS, BALLS = 320.0, 568.0, 5.0, 100
 FRAMES_PER_SECOND = 60
 
-ENGINES = ("compiled", "numpy")
+Engine: TypeAlias = Literal["compiled", "numpy"]
+ENGINES = get_args(Engine)
 MAX_BALLS = 1_000_000
-MAX_CONTACTS = 5_000_000  # a full box has at most three a ball; only a pile has more
-MAX_SUBSTEPS = 64
-MAX_TRAVEL = 0.5  # in one substep, in radii of the world's smallest ball
+MAX_CONTACTS = 5_000_000  # a full box has at most three per ball; only a pile has more
+# How far the fastest ball may move, in radii of its world's smallest ball.
+SUBSTEP, FINEST_SUBSTEP, MAX_FRAME_TRAVEL = 0.5, 0.001, 32.0
 ROUNDING = 1 + 1e-12  # keeps a rounding error from costing a substep
 
 INDEX_BITS = np.uint64(32)
@@ -28,10 +29,7 @@ SIDE_BITS = np.uint64(16)
 SIDE_MASK = np.uint64(2**16 - 1)
 SIDE_MIDDLE = (2**16 - 1) / 2  # not a whole number, so the point is never the square's centre
 
-TOO_FAST = (
-    f"a ball is too fast: a frame would need over {MAX_SUBSTEPS} substeps, "
-    f"which allow {MAX_SUBSTEPS * MAX_TRAVEL:g} times the smallest radius a frame"
-)
+TOO_FAST = f"a ball is too fast: the limit is {MAX_FRAME_TRAVEL:g} times the smallest radius per frame"
 TOO_CROWDED = f"the balls are piled up: over {MAX_CONTACTS:,} pairs touch or nearly touch"
 
 
@@ -39,3 +37,4 @@ class Box(NamedTuple):
     width: float
     height: float
     restitution: float  # between balls; walls are always elastic
+    substep: float = SUBSTEP

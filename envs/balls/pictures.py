@@ -19,7 +19,7 @@ from pocket_arcade.envs.display.drawing import (
     smooth_sprite,
 )
 
-ORANGE = (255, 150, 40)
+ORANGE, CYAN = (255, 150, 40), (90, 220, 255)
 FLOOR = (12, 13, 24)
 BOX = pygame.Rect(MARGIN, HEADER_HEIGHT + 4, WIDTH, HEIGHT)
 SIZE = (BOX.right + MARGIN, BOX.bottom + MARGIN)

@@ -1,4 +1,4 @@
-"""The dodge game: balls leave the centre of a box, one a frame, and a ship must touch none of them.
+"""The dodge game: balls leave the centre of a box, one per frame, and a ship must touch none of them.
 
 The ship never deflects a ball, so the balls' future does not depend on the play. y points down.
 """
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pocket_arcade.envs.balls import numpy_engine
+from pocket_arcade.envs.balls import numpy_crowd
 from pocket_arcade.envs.balls.compiled_engine import advance_frame
 from pocket_arcade.envs.balls.neighbours import Discs, Neighbours, new_neighbours
 from pocket_arcade.envs.balls.physics import RADIUS, Box
@@ -209,10 +209,10 @@ def step_with_numpy(rules: Rules, state: Arenas, headings: Array, active: Array)
         if alive.any():
             moving = np.arange(state.positions.shape[1]) < (state.launched * alive)[:, None]
             positions, velocities = state.positions[moving], state.velocities[moving]
-            crowd = numpy_engine.Crowd(
+            crowd = numpy_crowd.Crowd(
                 positions, velocities, np.full(len(positions), RADIUS), state.launched[alive]
             )
-            numpy_engine.advance_frame(crowd, rules.box)
+            numpy_crowd.advance_frame(crowd, rules.box)
             state.positions[moving], state.velocities[moving] = positions, velocities
         _fly_all(rules, state, headings, alive)
     _score_all(rules, state, active, alive)

@@ -41,6 +41,11 @@ def _clipped(reading: float) -> float:
     return min(max(reading, -1.0), 1.0)
 
 
+@kernel(inline=True)
+def velocity_reading(velocity: float, ball_speed: float) -> float:
+    return _clipped(velocity / (SPEED_RANGE * ball_speed))
+
+
 @kernel
 def sense(seen: Array, ship: Array, positions: Array, velocities: Array, box: Box, ball_speed: float) -> None:
     """Fills one world's observation. An empty sector reads as zeros."""
@@ -59,5 +64,5 @@ def sense(seen: Array, ship: Array, positions: Array, velocities: Array, box: Bo
             across = SECTOR_AXES[sector, 0] * dy - SECTOR_AXES[sector, 1] * dx
             seen[first + NEARNESS] = 1 - distance / SIGHT
             seen[first + SIDE] = _clipped(across / (distance * EDGE_SINE)) if distance else 0.0
-            seen[first + VELOCITY_X] = _clipped(velocities[ball, 0] / (SPEED_RANGE * ball_speed))
-            seen[first + VELOCITY_Y] = _clipped(velocities[ball, 1] / (SPEED_RANGE * ball_speed))
+            seen[first + VELOCITY_X] = velocity_reading(velocities[ball, 0], ball_speed)
+            seen[first + VELOCITY_Y] = velocity_reading(velocities[ball, 1], ball_speed)

@@ -10,7 +10,7 @@ import pygame
 
 from pocket_arcade.envs.balls.env import Balls
 from pocket_arcade.envs.balls.physics import FRAMES_PER_SECOND, RADIUS
-from pocket_arcade.envs.balls.pictures import BOX, FLOOR, SIZE, WALL, draw_balls, empty_box
+from pocket_arcade.envs.balls.pictures import BOX, CYAN, FLOOR, SIZE, WALL, draw_balls, empty_box
 from pocket_arcade.envs.balls.rules import FRAMES_PER_STEP, TOUCH, Arenas
 from pocket_arcade.envs.core.state import copy_state
 from pocket_arcade.envs.display.drawing import (
@@ -27,7 +27,6 @@ from pocket_arcade.envs.display.drawing import (
 )
 from pocket_arcade.envs.display.view import View
 
-CYAN = (90, 220, 255)
 SHIP_SPRITE = 31
 SHIP_OUTLINE = ((1.7, 0), (-1.2, 1.25), (-0.55, 0), (-1.2, -1.25))  # in radii, with the nose to the right
 DEGREES_PER_SPRITE = 5

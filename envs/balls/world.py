@@ -8,7 +8,17 @@ from numpy.typing import ArrayLike
 
 from pocket_arcade.envs.balls.compiled_engine import CompiledEngine
 from pocket_arcade.envs.balls.numpy_engine import NumpyEngine
-from pocket_arcade.envs.balls.physics import ENGINES, HEIGHT, MAX_BALLS, RADIUS, ROUNDING, WIDTH, Box
+from pocket_arcade.envs.balls.physics import (
+    ENGINES,
+    FINEST_SUBSTEP,
+    HEIGHT,
+    MAX_BALLS,
+    RADIUS,
+    ROUNDING,
+    SUBSTEP,
+    WIDTH,
+    Box,
+)
 from pocket_arcade.envs.core.options import MAX_STEPS, choice, real_number, whole_number
 from pocket_arcade.envs.core.state import Array
 
@@ -16,7 +26,7 @@ MAX_RADIUS_RATIO = 10
 MAX_COVER = 0.8
 MIN_RADIUS, MAX_SIDE = 1e-9, 1e12
 MAX_SIDE_IN_RADII = 1e9  # beyond it, float64 cannot place a ball precisely
-BALL_FRAMES_PER_CALL = 100_000  # a kernel cannot be interrupted, so a long run is cut into calls
+BALL_SUBSTEPS_PER_CALL = 200_000  # a kernel cannot be interrupted, so a long run is cut into calls
 
 
 def _finite(name: str, values: ArrayLike) -> Array:
@@ -34,17 +44,20 @@ def _finite(name: str, values: ArrayLike) -> Array:
     return array
 
 
-def _checked_box(size: ArrayLike, restitution: float) -> Box:
+def _checked_box(size: ArrayLike, restitution: float, substep: float) -> Box:
     sides = _finite("size", size)
     if sides.shape != (2,) or sides.min() <= 0 or sides.max() > MAX_SIDE:
         raise ValueError(
             f"size must be (width, height), above 0 and up to {MAX_SIDE:g}, not {reprlib.repr(size)}"
         )
-    return Box(float(sides[0]), float(sides[1]), real_number("restitution", restitution, 0, 1))
+    bounce = real_number("restitution", restitution, 0, 1)
+    return Box(
+        float(sides[0]), float(sides[1]), bounce, real_number("substep", substep, FINEST_SUBSTEP, SUBSTEP)
+    )
 
 
 def _checked_radii(given: ArrayLike, shape: tuple[int, ...], box: Box) -> Array:
-    """One radius a ball, as (worlds, balls)."""
+    """One radius per ball, as (worlds, balls)."""
     radii = _finite("radii", given)
     if radii.shape not in ((), shape[-1:], shape):
         raise ValueError(f"radii must be one number or have shape {shape}, not {radii.shape}")
@@ -69,6 +82,7 @@ class World:
 
     `positions` and `velocities` have shape (balls, 2), or (worlds, balls, 2) for worlds that never meet.
     Reading either gives a copy, and assigning to it changes the world. A ball's mass is its radius squared.
+    `substep` is how far a ball may move between two checks for contact, in radii of the smallest ball.
     """
 
     def __init__(
@@ -79,6 +93,7 @@ class World:
         size: ArrayLike = (WIDTH, HEIGHT),
         restitution: float = 1.0,
         engine: str = "compiled",
+        substep: float = SUBSTEP,
     ) -> None:
         self._engine_name = choice("engine", engine, ENGINES)
         engine_class = CompiledEngine if engine == "compiled" else NumpyEngine
@@ -88,13 +103,13 @@ class World:
                 f"positions must have shape (balls, 2) or (worlds, balls, 2), with at least one ball, "
                 f"not {self._shape}"
             )
-        self._box = _checked_box(size, restitution)
+        self._box = _checked_box(size, restitution, substep)
         self._radii = _checked_radii(radii, self._shape[:-1], self._box)
         # An engine writes into the spare, and the two swap only once it has succeeded.
         self._motion, self._spare = (np.zeros((2, *self._radii.shape, 2)) for _ in range(2))
         self.positions, self.velocities = positions, velocities
         self._engine = engine_class(self._radii, self._box)
-        self._frames_per_call = max(1, BALL_FRAMES_PER_CALL // self._radii.size)
+        self._frames_per_call = max(1, int(BALL_SUBSTEPS_PER_CALL * self._box.substep) // self._radii.size)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A copy makes its own arrays: unpickled ones may be read-only, which a kernel would not notice.
@@ -105,6 +120,7 @@ class World:
             self.size,
             self._box.restitution,
             self._engine_name,
+            self._box.substep,
         )
 
     def _vectors(self, name: str, values: ArrayLike) -> Array:

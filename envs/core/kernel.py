@@ -27,6 +27,11 @@ def kernel(function: Any = None, /, *, allocates: bool = False, inline: bool = F
     return decorate if function is None else decorate(function)
 
 
+def uncompiled(function: Function) -> Function:
+    """A kernel as the plain Python that it was written in."""
+    return cast(Function, getattr(function, "py_func", function))
+
+
 _checks: dict[object, set[str]] = {}
 
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pocket_arcade.envs.balls import World, compiled_engine, neighbours, numpy_engine
+from pocket_arcade.envs.balls import World, compiled_engine, neighbours, numpy_crowd
 from pocket_arcade.envs.balls.physics import Box
 
 SIZE = (320.0, 568.0)
@@ -115,6 +115,44 @@ def test_a_ball_as_wide_as_the_box_stays_inside(engine):
     assert world.positions.tolist() == [[5, 55]]
 
 
+@pytest.mark.parametrize(
+    ("balls", "radii", "size", "substep"),
+    [
+        (1, (5, 5), SIZE, 0.5),
+        (100, (5, 5), SIZE, 0.5),
+        (40, (2.1, 9), (400, 90), 0.1),
+        (700, (5, 5), (900, 900), 0.5),
+    ],
+)
+def test_the_engines_agree_on_one_small_world(balls, radii, size, substep):
+    positions, velocities, radii = gas(balls, (balls,), radii, size=size)
+    positions[:3] = positions[0]
+    worlds = [World(positions, velocities, radii, size, 0.9, e, substep) for e in ("compiled", "numpy")]
+    for world in worlds:
+        world.step(150)
+    assert np.array_equal(worlds[0].positions, worlds[1].positions)
+    assert np.array_equal(worlds[0].velocities, worlds[1].velocities)
+
+
+def cut_angles(offset, **options):
+    """The degrees at which a resting ball leaves, for 50 shots that start at different distances."""
+    positions = [[(100 - gap, 100), (120, 100 + offset)] for gap in np.linspace(0, 2.5, 50, endpoint=False)]
+    world = World(positions, [[(2.5, 0), (0, 0)]] * 50, **options)
+    world = pickle.loads(pickle.dumps(world))
+    world.step(12)
+    vx, vy = world.velocities[:, 1].T
+    return np.degrees(np.arctan2(vy, vx))[vx != 0]
+
+
+@both_engines
+def test_a_finer_substep_catches_grazes_and_keeps_the_angle_of_a_cut(engine):
+    exact = math.degrees(math.asin(0.6))
+    assert len(cut_angles(9.9, engine=engine)) == 28
+    assert abs(cut_angles(6, engine=engine) - exact).max() == pytest.approx(10.6, abs=0.4)
+    assert len(cut_angles(9.9, engine=engine, substep=0.1)) == 50
+    assert abs(cut_angles(6, engine=engine, substep=0.01) - exact).max() < 0.2
+
+
 @settings(max_examples=25)
 @given(
     seed=st.integers(0, 999),
@@ -170,8 +208,8 @@ def test_each_broad_phase_finds_exactly_the_pairs_that_overlap(seed, balls, larg
     assert sorted(divmod(pair, 2**32) for pair in near.contacts[:found].tolist()) == expected
 
     twice = [np.concatenate([array, array]) for array in (positions, velocities, radii)]
-    first, second = numpy_engine.find_contacts(
-        numpy_engine.Crowd(*twice, np.array([balls] * 2)), Box(*size, 1.0)
+    first, second = numpy_crowd.find_contacts(
+        numpy_crowd.Crowd(*twice, np.array([balls] * 2)), Box(*size, 1.0)
     )
     expected += [(one + balls, other + balls) for one, other in expected]
     assert sorted(zip(first.tolist(), second.tolist(), strict=True)) == expected
@@ -223,8 +261,8 @@ def test_a_pile_on_one_centre_spreads_out(engine):
 
 
 def test_a_long_chain_takes_few_rounds(monkeypatch):
-    rounds, collide = [], numpy_engine._collide
-    monkeypatch.setattr(numpy_engine, "_collide", lambda *arguments: rounds.append(collide(*arguments)))
+    rounds, collide = [], numpy_crowd._collide
+    monkeypatch.setattr(numpy_crowd, "_collide", lambda *arguments: rounds.append(collide(*arguments)))
     chain = np.column_stack([20 + 9.0 * np.arange(10_000), np.full(10_000, 20)])
     World(chain, np.zeros_like(chain), size=(91_000, 40), engine="numpy").step()
     assert 2 <= len(rounds) <= 12
@@ -261,7 +299,7 @@ def test_a_frame_past_64_substeps_changes_no_world(engine, speed, frames_done):
 @both_engines
 def test_too_large_a_pile_is_refused_and_changes_nothing(engine, monkeypatch):
     monkeypatch.setattr(compiled_engine, "MAX_NEAR_PAIRS", 1000)
-    monkeypatch.setattr(numpy_engine, "MAX_CONTACTS", 1000)
+    monkeypatch.setattr(numpy_crowd, "MAX_CONTACTS", 1000)
     world = World(np.full((100, 2), 50), np.ones((100, 2)), engine=engine)
     with pytest.raises(ValueError, match="piled up"):
         world.step()

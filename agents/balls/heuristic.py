@@ -1,0 +1,20 @@
+"""A one-line rule for the dodge game, over the features that the shipped `ppo` agent is given."""
+
+from pocket_arcade.agents.balls.features import BallsFeatures
+from pocket_arcade.agents.base import Expert
+from pocket_arcade.envs.balls.env import Balls
+from pocket_arcade.envs.balls.rules import HEADINGS, Arenas
+from pocket_arcade.envs.core.state import Array
+
+
+class BallsHeuristic(Expert[Balls, Arenas]):
+    """Each feature is a danger of one heading, so it takes the heading with the smallest sum."""
+
+    def __init__(self, game: Balls) -> None:
+        super().__init__(game)
+        self._features = BallsFeatures(game)
+
+    def actions(self, state: Arenas) -> Array:
+        dangers = self._features.encode(state.observation, state.observation)
+        safest: Array = dangers.reshape(len(dangers), len(HEADINGS), -1).sum(axis=2).argmin(axis=1)
+        return HEADINGS[safest].astype("float32") if self.game.continuous else safest
