@@ -1,4 +1,4 @@
-"""The dodge game: steps a second with a full box, beside CartPole, and how the expert fares."""
+"""The dodge game: steps per second with a full box, beside CartPole, and how the expert fares."""
 
 import time
 from pathlib import Path
@@ -66,7 +66,7 @@ def play(agent: str, episodes: int, **options: Any) -> dict[str, float]:
 def run(data: Path | None = None) -> dict[str, Any]:
     single = rates({"CartPole-v1": single_steps("CartPole-v1"), "full box": full_box_steps()})
     return {
-        "steps_a_second": {name: round(rate) for name, rate in single.items()},
+        "steps_per_second": {name: round(rate) for name, rate in single.items()},
         "share_of_cartpole": {name: round(rate / single["CartPole-v1"], 2) for name, rate in single.items()},
         "random": play("random", 10 * EPISODES),
         "expert": play("expert", EPISODES),

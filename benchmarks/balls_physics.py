@@ -1,7 +1,7 @@
-"""Time a frame against the number of balls: both engines, all pairs in NumPy, and pymunk.
+"""Time per frame against the number of balls: both engines, all pairs in NumPy, and pymunk.
 
-Every rival starts from the same settled gas at the scene's density, and is called once a frame from Python.
-pymunk takes one step a frame, while our engines take the substeps that they need: two from 1,000 balls up.
+Every rival starts from the same settled gas at the scene's density, and is called once per frame from Python.
+pymunk takes one step per frame, while our engines take the substeps that they need: two from 1,000 balls up.
 """
 
 import time

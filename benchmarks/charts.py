@@ -72,7 +72,7 @@ def physics(figures: Figures, media: Path) -> None:
         axes.loglog(list(rows), milliseconds, color=color, marker=marker, label=title)
     axes.axhline(1000 / 60, color="#555555", linestyle=":", linewidth=1)
     axes.annotate(
-        "60 frames a second", (min(rows), 1000 / 60), (0, 4), textcoords="offset points", fontsize=9
+        "60 frames per second", (min(rows), 1000 / 60), (0, 4), textcoords="offset points", fontsize=9
     )
     axes.set(xlabel="balls, at the scene's density", ylabel="milliseconds a frame")
     axes.set_title("Colliding balls on one core (lower is better)")

@@ -21,7 +21,7 @@ def beside_cartpole(cartpole: Workload, ours: Callable[[str], Workload], rounds:
     for env_id in listings():
         pair = rates({CARTPOLE: cartpole, env_id: ours(env_id)}, rounds)
         figures[env_id] = {
-            "a_second": pair[env_id],
+            "per_second": pair[env_id],
             "cartpole_per_second": pair[CARTPOLE],
             "times_cartpole": pair[env_id] / pair[CARTPOLE],
         }

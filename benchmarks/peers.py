@@ -15,6 +15,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from measure import batch_steps, single_steps
+from search import expansions
 from timing import Workload, one_core, rates, with_bytecode
 
 from pocket_arcade.agents.puzzle import solve
@@ -74,11 +75,17 @@ def solvers() -> dict[str, Any]:
 
 @one_core()
 def run(data: Path | None = None) -> dict[str, Any]:
-    single = {"steps": single_steps("Puzzle15-v0"), "frames": single_steps("Puzzle15-v0", 300, render=True)}
+    single = {
+        "steps": single_steps("Puzzle15-v0"),
+        "frames": single_steps("Puzzle15-v0", 300, render=True),
+        "images": single_steps("Puzzle15-v0", 5000, observation="pixels"),
+        "batched images": batch_steps("Puzzle15-v0", 64, 500, observation="pixels"),
+    }
+    batches = {"steps": batch_steps("Puzzle15-v0", WORLDS), "expand": expansions("Puzzle15-v0", WORLDS)}
     return {
         "jumanji": {
             "theirs": ask("jumanji", WORLDS),
-            "ours": rates({"steps": batch_steps("Puzzle15-v0", WORLDS)}, rounds=10),
+            "ours": rates(batches, rounds=10),
         },
         "sliding-puzzles": {"theirs": ask("sliding-puzzles"), "ours": rates(single)},
         "tile-match-gym": {

@@ -20,6 +20,8 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import charts
+import observations
+import search
 import tables
 from page import Figures, fill
 
@@ -47,6 +49,8 @@ class Part(NamedTuple):
 PARTS = {
     "steps": Part("environments:run", tables.steps, charts.steps),
     "peers": Part("peers:run", tables.peers, charts.peers),
+    "observations": Part("observations:run", observations.tabulate),
+    "search": Part("search:run", search.tabulate),
     "training": Part("training:run", tables.training),
     "startup": Part("startup:run", tables.startup),
     "growth": Part("growth:run", tables.growth),

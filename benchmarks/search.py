@@ -1,6 +1,5 @@
 """`Simulator.expand` beside a loop of `set_state`, `step` and `get_state`, and a breadth-first search."""
 
-import time
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +11,14 @@ from timing import Workload, one_core, rates
 import pocket_arcade as pa
 from pocket_arcade.envs.registry import listings
 
-STATES = 4096
+STATES, REPEATS = 1024, 10
 LOOPED_CHILDREN = 2000
 
 
-def expansions(env_id: str) -> Workload:
+def expansions(env_id: str, count: int) -> Workload:
     simulator = pa.Simulator(env_id)
-    states = simulator.reset(STATES, seed=0)
-    states = states[: max(1, 4 * STATES**2 // int(states.action_mask.sum()))]
-    started = time.process_time()
-    simulator.expand(states)
-    repeats = max(1, min(50, int(0.02 / (time.process_time() - started + 1e-5))))
-    return lambda: sum(len(simulator.expand(states)[0]) for _ in range(repeats))
+    states = simulator.reset(count, seed=0)
+    return lambda: sum(len(simulator.expand(states)[0]) for _ in range(REPEATS))
 
 
 def looped_expansions(env_id: str) -> Workload:
@@ -59,7 +54,7 @@ def breadth_first_search() -> int:
 def run(data: Path | None = None) -> dict[str, Any]:
     with one_core():
         ids = {
-            env_id: rates({"expand": expansions(env_id), "loop": looped_expansions(env_id)})
+            env_id: rates({"expand": expansions(env_id, STATES), "loop": looped_expansions(env_id)})
             for env_id in listings()
         }
         positions = breadth_first_search()

@@ -14,20 +14,24 @@ class Contest(NamedTuple):
 
 
 def steps(figures: Figures) -> str:
-    kinds = {"single": "Steps a second, singly", "batch": "In 4,096 worlds", "rgb_array": "Frames a second"}
+    kinds = {
+        "single": "Steps per second, singly",
+        "batch": "In 4,096 worlds",
+        "rgb_array": "Frames per second",
+    }
     columns = [figures[kind] for kind in kinds]
     cartpole = [number(max(row["cartpole_per_second"] for row in column.values())) for column in columns]
     rows = [
         (
             f"`{name}`",
-            *(f"{number(c[name]['a_second'])} ({lead(c[name]['times_cartpole'])})" for c in columns),
+            *(f"{number(c[name]['per_second'])} ({lead(c[name]['times_cartpole'])})" for c in columns),
         )
         for name in columns[0]
     ]
     threads = figures["threads"]
     return (
         f"{table(('Id', *kinds.values()), [('`CartPole-v1`', *cartpole), *rows])}\n\n"
-        f"With `threads=2`, 4,096 worlds of `BallDodge-v0` make {number(threads['threads=2'])} steps a "
+        f"With `threads=2`, 4,096 worlds of `BallDodge-v0` make {number(threads['threads=2'])} steps per "
         f"second: {threads['gain']:.2f} times as many as with one."
     )
 
@@ -39,19 +43,36 @@ def contests(figures: Figures) -> list[Contest]:
     def solving(env_id: str) -> list[float]:
         return [figures["slidingpuzzle"][side][env_id]["boards_per_second"] for side in ("theirs", "ours")]
 
-    batch, scramble = "15-puzzle steps a second, 4,096 worlds", figures["slidingpuzzle"]["scramble"]
+    batch, scramble = "15-puzzle steps per second, 4,096 worlds", figures["slidingpuzzle"]["scramble"]
+    images = "15-puzzle steps per second with 84x84 images"
     return [
         Contest(batch, "Jumanji, rewards only", *pair("jumanji", "best", "steps"), charted=False),
         Contest(batch, "Jumanji, tuned", *pair("jumanji", "usual", "steps")),
         Contest(batch, "Jumanji, stock auto-reset", *pair("jumanji", "stock", "steps"), charted=False),
         Contest(
-            "15-puzzle steps a second, singly", "sliding-puzzles", *pair("sliding-puzzles", "steps", "steps")
+            "15-puzzle steps per second, singly",
+            "sliding-puzzles",
+            *pair("sliding-puzzles", "steps", "steps"),
         ),
-        Contest("15-puzzle frames a second", "sliding-puzzles", *pair("sliding-puzzles", "frames", "frames")),
-        Contest("Match-3 swaps a second", "tile-match-gym", *pair("tile-match-gym", "steps", "steps")),
-        Contest("Uniform 8-puzzles solved a second", "slidingpuzzle", *solving("Puzzle8-v0")),
         Contest(
-            f"15-puzzles, {scramble} moves deep, solved a second", "slidingpuzzle", *solving("Puzzle15-v0")
+            "15-puzzle frames per second", "sliding-puzzles", *pair("sliding-puzzles", "frames", "frames")
+        ),
+        Contest(images, "sliding-puzzles", *pair("sliding-puzzles", "images", "images")),
+        Contest(
+            f"{images}, ours in 64 worlds",
+            "sliding-puzzles",
+            *pair("sliding-puzzles", "images", "batched images"),
+            charted=False,
+        ),
+        Contest(
+            "15-puzzle children per second, of 4,096 states",
+            "Jumanji, mapped step",
+            *pair("jumanji", "expand", "expand"),
+        ),
+        Contest("Match-3 swaps per second", "tile-match-gym", *pair("tile-match-gym", "steps", "steps")),
+        Contest("Uniform 8-puzzles solved per second", "slidingpuzzle", *solving("Puzzle8-v0")),
+        Contest(
+            f"15-puzzles, {scramble} moves deep, solved per second", "slidingpuzzle", *solving("Puzzle15-v0")
         ),
     ]
 
@@ -68,11 +89,11 @@ def peers(figures: Figures) -> str:
 def training(figures: Figures) -> str:
     rows = [
         (f"`{name}`", number(rate), f"{figures['share_of_stock_ppo'][name]:.1%}")
-        for name, rate in figures["steps_a_second"].items()
+        for name, rate in figures["steps_per_second"].items()
     ]
     own = figures["share_of_own_recipe"]
     return (
-        f"{table(('`Puzzle15-v0`, 256 worlds', 'Steps a second', 'Share of a MaskablePPO run'), rows)}\n\n"
+        f"{table(('`Puzzle15-v0`, 256 worlds', 'Steps per second', 'Share of a MaskablePPO run'), rows)}\n\n"
         f"That is {times(figures['times_dummy'])}. In our own recipe the game takes {own['game']:.1%} "
         f"of the time, or {own['game_aids_and_features']:.1%} with its features and aids."
     )
@@ -144,8 +165,8 @@ def dodge(figures: Figures) -> str:
     ]
     return (
         f"{table(('Balls', 'Episodes finished', 'Mean steps', 'Slowest action'), rows)}\n\n"
-        f"With every ball out, a single environment makes {number(figures['steps_a_second']['full box'])} "
-        f"steps a second: {lead(figures['share_of_cartpole']['full box'])} CartPole's."
+        f"With every ball out, a single environment makes {number(figures['steps_per_second']['full box'])} "
+        f"steps per second: {lead(figures['share_of_cartpole']['full box'])} CartPole's."
     )
 
 
@@ -178,7 +199,7 @@ def match3(figures: Figures) -> str:
         theirs = f"{known['their_mean_moves']:.2f}", seconds(known["their_seconds_per_board"])
         rows += [row("Reference", known), ("The same, by the C++ solver on record", "all", *theirs)]
     return (
-        f"{table(('5x6 boards', 'At the maximum', 'Mean moves', 'Time a board'), rows)}\n\n"
+        f"{table(('5x6 boards', 'At the maximum', 'Mean moves', 'Time per board'), rows)}\n\n"
         f"Over {expert['episodes']} episodes of `Match3-v0` the expert clears {expert['tiles_per_drag']:.1f} "
         f"± {expert['tiles_ci95']:.1f} tiles per drag, in {seconds(expert['seconds_per_drag'])} each."
     )

@@ -14,7 +14,7 @@ Workload = Callable[[], int]
 def rates(
     workloads: dict[str, Workload], rounds: int = 5, clock: Callable[[], float] = time.process_time
 ) -> dict[str, float]:
-    """Units a second of each workload. After a round to warm up they take turns, and each keeps its best."""
+    """Units per second of each workload. After a warm-up round they take turns, and each keeps its best."""
     best = dict.fromkeys(workloads, 0.0)
     for round_number in range(rounds + 1):
         for name, work in workloads.items():

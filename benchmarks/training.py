@@ -96,7 +96,7 @@ def run(data: Path | None = None) -> dict[str, Any]:
     }
     steps = rates({name: vec_steps(env) for name, env in envs.items()}, rounds=3)
     return {
-        "steps_a_second": steps,
+        "steps_per_second": steps,
         "times_dummy": steps["make_sb3_env"] / steps["DummyVecEnv"],
         "share_of_stock_ppo": {name: share_of_stock_ppo(env) for name, env in envs.items()},
         "share_of_own_recipe": shares_of_own_recipe(),

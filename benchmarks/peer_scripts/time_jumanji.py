@@ -1,4 +1,4 @@
-"""Steps a second of Jumanji's 4x4 SlidingTilePuzzle, from its very best down to its stock auto-reset."""
+"""Steps per second of Jumanji's 4x4 SlidingTilePuzzle, from its very best down to its stock auto-reset."""
 
 import json
 import sys
@@ -13,6 +13,7 @@ from jumanji.wrappers import AutoResetWrapper
 from timing import Workload, rates
 
 EPISODE_STEPS = 500
+EXPANSIONS = 50
 STOCK_STEPS = 5  # the wrapper computes a reset for every world at every step, so all steps cost the same
 
 # The shuffle and reward of its registered 5x5 puzzle, and cheaper ones.
@@ -60,11 +61,32 @@ def rollout(start, step, keep, steps: int) -> Workload:
     return replay
 
 
+def expansions(start) -> Workload:
+    """A step mapped over every action of every state. Only the legal children count, as with ours."""
+    actions = jnp.arange(LEAN.action_spec.num_values)
+    every_action = jax.vmap(LEAN.step, in_axes=(None, 0))
+
+    @jax.jit
+    def expand(states):
+        children, timesteps = jax.vmap(every_action, in_axes=(0, None))(states, actions)
+        return children, timesteps.observation.action_mask, timesteps.reward, timesteps.step_type
+
+    legal = int(jax.vmap(LEAN._get_valid_actions)(start.empty_tile_position).sum())
+
+    def replay() -> int:
+        for _ in range(EXPANSIONS):
+            jax.block_until_ready(expand(start))
+        return EXPANSIONS * legal
+
+    return replay
+
+
 if __name__ == "__main__":
     start, _ = jax.jit(jax.vmap(LEAN.reset))(jax.random.split(jax.random.PRNGKey(0), json.load(sys.stdin)))
     rollouts = {
         "best": rollout(start, partial(step_resetting_on_demand, LEAN), rewards, EPISODE_STEPS),
         "usual": rollout(start, partial(step_resetting_on_demand, USUAL), transitions, EPISODE_STEPS),
         "stock": rollout(start, jax.vmap(AutoResetWrapper(USUAL).step), transitions, STOCK_STEPS),
+        "expand": expansions(start),
     }
     print(json.dumps(rates(rollouts)))
