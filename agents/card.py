@@ -1,13 +1,14 @@
 """An agent's card: all that is needed, beside its weights, to play it and to say what it is."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, get_origin
+from typing import Any
 
-from pocket_arcade.agents.stored import read_record, write_record
 from pocket_arcade.envs.core.options import choice, whole_number
+from pocket_arcade.envs.files.formats import Format
 from pocket_arcade.envs.registry import known_id
 
+CARD = Format("cards")
 CARD_FILE, BEST_FILE = "card.json", "best.safetensors"
 MAX_LAYERS, MAX_UNITS = 8, 4096
 PLAY_STYLES = ("greedy", "samples")
@@ -23,7 +24,7 @@ NETWORKS = (
 @dataclass(frozen=True)
 class Card:
     id: str
-    options: dict[str, Any]
+    options: dict[str, Any]  # of the game; with "observation" among them, the features are raw
     algo: str
     network: str
     layers: list[int]
@@ -33,7 +34,7 @@ class Card:
     command: str  # that trained it
 
     def write(self, folder: Path) -> None:
-        write_record(folder / CARD_FILE, asdict(self))
+        CARD.write(folder / CARD_FILE, self)
 
 
 def checked_layers(name: str, layers: Any) -> list[int]:
@@ -44,13 +45,13 @@ def checked_layers(name: str, layers: Any) -> list[int]:
 
 def read_card(folder: Path) -> Card:
     path = folder / CARD_FILE
-    record = read_record(path, {field.name: get_origin(field.type) or field.type for field in fields(Card)})
+    card = CARD.read(path, Card)
     try:
-        record["id"] = known_id(record["id"])
-        record["network"] = choice("network", record["network"].lower(), NETWORKS)
-        record["play"] = choice("play", record["play"].lower(), PLAY_STYLES)
-        if not checked_layers("layers", record["layers"]):
+        if not checked_layers("layers", card.layers):
             raise ValueError("layers is empty")
+        network = choice("network", card.network.lower(), NETWORKS)
+        return replace(
+            card, id=known_id(card.id), network=network, play=choice("play", card.play.lower(), PLAY_STYLES)
+        )
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    return Card(**record)

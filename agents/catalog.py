@@ -68,6 +68,6 @@ def make_agent(name: str | os.PathLike[str], env: AnyEnv, seed: int | None = Non
             from pocket_arcade.agents.sb3_zip import Sb3Agent
         return Sb3Agent(Path(name).expanduser(), env)
     card, weights = find_weights(name, _id_of(env))
-    with needing_extra("train"):
-        from pocket_arcade.agents.learned import load_agent
+    from pocket_arcade.agents.learned import load_agent
+
     return load_agent(card, weights, env, seed)

@@ -1,17 +1,16 @@
 """What a network sees of a game."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple
+import math
+from typing import Any, Generic, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 
-from pocket_arcade.envs.core.game import GameT
+from pocket_arcade.agents.encoders import Encoder, encoder_for
+from pocket_arcade.agents.networks import Network, Sequential, mlp
+from pocket_arcade.envs.core.game import Game, GameT
+from pocket_arcade.envs.core.observation import make_observation
 from pocket_arcade.envs.core.state import Array
-
-if TYPE_CHECKING:
-    from torch import nn
 
 
 class PolicyInput(NamedTuple):
@@ -30,6 +29,7 @@ class Features(Generic[GameT]):
 
     version = 1  # stored weights depend on it: new features need a new version, and the old must stay
     memory = "none"  # what is taken from `previous`, in words for the agent's card
+    dtype: Any = np.float32  # of the inputs
 
     def __init__(self, game: GameT) -> None:
         self.game = game
@@ -37,11 +37,11 @@ class Features(Generic[GameT]):
         self.size = spaces.flatdim(observed)
         self.choices = spaces.flatdim(acted)
 
-    def encode(self, observations: Array, previous: Array) -> Array:
+    def inputs(self, observations: Array, previous: Array) -> Array:
         """New float32 rows of `size`. By default, a Box as it is and each discrete entry one-hot."""
         space = self.game.observation_space
         if not isinstance(space, spaces.MultiDiscrete):
-            return observations.astype(np.float32)
+            return observations.astype(np.float32).reshape(-1, self.size)
         inputs = np.zeros((len(observations), self.size), np.float32)
         offsets = np.cumsum(space.nvec) - space.nvec - space.start
         np.put_along_axis(inputs, observations + offsets, 1.0, axis=1)
@@ -55,14 +55,31 @@ class Features(Generic[GameT]):
         """[world, choice]: the action, for features that turn or mirror the scene. Discrete actions only."""
         return None
 
-    def network(self, layers: list[int]) -> nn.Module:
+    def layout(self) -> dict[str, Any]:
+        """What must be the same in the game that an agent plays as in the one that it was trained on."""
+        return {"actions": self.game.action_space, "inputs": self.size}
+
+    def encoder(self) -> Encoder | None:
+        """A new network that comes before any MLP or LSTM, where those cannot read the inputs themselves."""
+        return None
+
+    def network(self, layers: list[int]) -> Network:
         """Maps inputs to a score for each choice and, in one more column, the state's value."""
-        from pocket_arcade.agents.networks import mlp
+        return self.plain_network(layers, self.choices + 1)
 
-        return mlp(self.size, layers, self.choices + 1)
+    def plain_network(self, layers: list[int], outputs: int) -> Network:
+        """An MLP, after the encoder if there is one."""
+        encoder = self.encoder()
+        if encoder is None:
+            return mlp(self.size, layers, outputs)
+        return Sequential(encoder, mlp(encoder.outputs, layers, outputs))
 
-    def look(self, observations: Array, previous: Array, masks: Array | None) -> PolicyInput:
-        inputs = self.encode(observations, previous)
+    def raw_network(self, observation: str, layers: list[int]) -> Network | None:
+        """The game's own `network` for a plain observation, such as a convolution that colours share."""
+        return None
+
+    def encode(self, observations: Array, previous: Array, masks: Array | None) -> PolicyInput:
+        inputs = self.inputs(observations, previous)
         if not isinstance(self.game.action_space, spaces.Discrete):
             return PolicyInput(inputs, None, None)
         if masks is None:
@@ -74,6 +91,39 @@ class Features(Generic[GameT]):
         )
 
 
-def features_for(game: GameT) -> Features[GameT]:
+class RawFeatures(Features[GameT]):
+    """The observation that `observation=` chose, as it is, with the game's own actions and masks."""
+
+    def __init__(self, game: GameT, observation: str) -> None:
+        super().__init__(game)
+        space = make_observation(game, observation).space
+        self._observation, self._shape = observation, space.shape
+        self.size, self.dtype = math.prod(space.shape), space.dtype
+
+    def inputs(self, observations: Array, previous: Array) -> Array:
+        return observations.reshape(-1, self.size)
+
+    def layout(self) -> dict[str, Any]:
+        return _designed_features(self.game).layout() | {"inputs": self._shape}
+
+    def encoder(self) -> Encoder | None:
+        return encoder_for(self._observation, self._shape)
+
+    def network(self, layers: list[int]) -> Network:
+        return _designed_features(self.game).raw_network(self._observation, layers) or super().network(layers)
+
+
+def _designed_features(game: GameT) -> Features[GameT]:
     kind: type[Features[Any]] = game.spec.load("features") if game.spec.features else Features
     return kind(game)
+
+
+def features_for(game: GameT) -> Features[GameT]:
+    """Raw features where the game's options choose an observation, and otherwise the designed ones."""
+    observation = game.common.observation
+    return _designed_features(game) if observation is None else RawFeatures(game, observation)
+
+
+def raw_observation(game: Game[Any]) -> str:
+    """What `--features raw` trains on where no recipe says."""
+    return next((kind for kind in ("entities", "planes") if kind in game.spec.observations), "flat")

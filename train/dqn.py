@@ -15,6 +15,7 @@ from stable_baselines3 import DQN
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import Tensor, nn
 
+from pocket_arcade.agents.torch_networks import trainable
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.train.runs.learner import MASKED_SCORE
@@ -76,7 +77,11 @@ class DqnLearner(Sb3Learner[Settings]):
 
     def build(self) -> None:
         settings, features = self.settings, self.features
-        policy = {"make_values": lambda: MaskedValues(features.network(settings.layers), features.choices)}
+        policy = {
+            "make_values": lambda: MaskedValues(
+                trainable(features.network(settings.layers)), features.choices
+            )
+        }
         self.model = MaskedDQN(
             MaskedPolicy,
             policy_kwargs=policy,

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from pocket_arcade.agents.base import expert_for
+from pocket_arcade.agents.torch_networks import trainable
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.train.runs.learner import MASKED_SCORE, Learner, descend
 from pocket_arcade.train.runs.settings import CommonSettings, setting
@@ -41,7 +42,7 @@ class ImitationLearner(Learner[Settings]):
     def build(self) -> None:
         settings, features = self.settings, self.features
         self.require_room(settings.buffer_size + settings.batch_size, "buffer_size")
-        self.network = features.network(settings.layers).to(self.device)
+        self.network = trainable(features.network(settings.layers)).to(self.device)
         self._optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
         self._expert = expert_for(self.practice.game)
         self._rng = np.random.default_rng(self.seed)

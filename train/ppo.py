@@ -15,7 +15,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import PPO
 from torch import Tensor, nn
 
-from pocket_arcade.agents.networks import Head, fast_precision, mlp
+from pocket_arcade.agents.torch_networks import fast_precision, initialise_orthogonally, trainable
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.train.runs.learner import MASKED_SCORE
 from pocket_arcade.train.runs.sb3_learner import RewardSettings, Sb3Learner
@@ -113,23 +113,17 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         return self._judge(obs)[1]
 
 
-def _initialise(layer: nn.Module) -> None:
-    """Hidden layers keep their inputs' scale, and heads start near zero, so that first choices are even."""
-    if isinstance(layer, nn.Linear):
-        nn.init.orthogonal_(layer.weight, 0.01 if isinstance(layer, Head) else 2**0.5)
-        nn.init.zeros_(layer.bias)
-
-
 class PpoLearner(OnPolicyLearner[Settings]):
     settings_class = Settings
 
     def build(self) -> None:
         settings, arguments = self.settings, self.rollout_arguments()
         if self.practice.batch.action_count:
-            self.network = self.features.network(settings.layers).apply(_initialise)
+            self.network = trainable(self.features.network(settings.layers)).apply(initialise_orthogonally)
             critic = None
             if settings.critic_layers:
-                critic = mlp(self.features.size, settings.critic_layers, 1).apply(_initialise)
+                critic = trainable(self.features.plain_network(settings.critic_layers, 1))
+                critic.apply(initialise_orthogonally)
             policy = {"network": self.network, "critic": critic, "bfloat16": settings.bfloat16}
             self.model = MaskablePPO(NetworkPolicy, policy_kwargs=policy, **arguments)
             arguments["env"].future_value = self._future_value

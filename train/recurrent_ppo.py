@@ -15,7 +15,6 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
 from pocket_arcade.agents.card import MAX_LAYERS, MAX_UNITS, Card
-from pocket_arcade.agents.networks import Recurrent
 from pocket_arcade.train.ppo import OnPolicyLearner, RolloutSettings
 from pocket_arcade.train.runs.learner import MASKED_SCORE
 from pocket_arcade.train.runs.settings import setting
@@ -70,7 +69,7 @@ class RecurrentPpoLearner(OnPolicyLearner[Settings]):
         self.model = RecurrentPPO(MaskedLstmPolicy, policy_kwargs=shape, **arguments)
         policy = self.model.policy
         head = nn.Sequential(*policy.mlp_extractor.policy_net, policy.action_net)
-        self.network = Recurrent(policy.lstm_actor, head)
+        self.network = nn.ModuleDict({"lstm": policy.lstm_actor, "head": head})
 
     def card(self) -> Card:
         card = super().card()

@@ -16,8 +16,10 @@ from torch.optim import Optimizer
 from pocket_arcade.agents.base import Agent, AnyEnv
 from pocket_arcade.agents.card import Card
 from pocket_arcade.agents.puzzle.value import MAX_BEAM, MEMORY, ValueAgent, cost_network
-from pocket_arcade.agents.puzzle.value_search import CostToGo
+from pocket_arcade.agents.puzzle.value_search import MOVES_PER_UNIT, CostToGo
 from pocket_arcade.agents.shaping import Aids, NoSettings
+from pocket_arcade.agents.torch_networks import fast_precision, trainable
+from pocket_arcade.agents.weights import as_arrays
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.puzzle.env import MAX_SCRAMBLE, Puzzle
@@ -55,11 +57,20 @@ class ValueLearner(Learner[Settings]):
     def build(self) -> None:
         self.require_room(self.settings.batch_size, "batch_size")
         self.practice.aids = Aids(self.practice.game, NoSettings(), self.settings.worlds)  # it needs none
-        self.network = cost_network(self.practice.game, self.settings.layers).to(self.device)
-        self._cost = CostToGo(self.practice.game, self.network)
+        self.network = trainable(cost_network(self.practice.game, self.settings.layers)).to(self.device)
+        self._cost = CostToGo(self.practice.game, self._labels)
         self._optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
         self._rng = np.random.default_rng(self.seed)
         self._restarting = np.ones(self.settings.worlds, np.bool_)
+
+    def _outputs(self, inputs: Array) -> Tensor:
+        with fast_precision(self.device):
+            outputs: Tensor = self.network(torch.as_tensor(inputs, device=self.device))
+        return outputs
+
+    @torch.no_grad()
+    def _labels(self, inputs: Array) -> Array:
+        return np.asarray(self._outputs(inputs).cpu().numpy())
 
     def _scramble(self) -> None:
         game, groups = self.practice.game, self._rng.integers(DEPTHS_PER_ROUND, size=self.settings.worlds)
@@ -81,11 +92,12 @@ class ValueLearner(Learner[Settings]):
         children = self._cost.children(boards)
         action_costs = np.full(self.practice.state.mask.shape, np.inf)
         action_costs[children.parents, children.actions] = 1 + self._cost.costs(children.boards)
-        excess = action_costs.min(axis=1) - self._cost.manhattan(boards)
+        excess = action_costs.min(axis=1) - self._cost.floor(boards)
         targets = torch.as_tensor(excess, dtype=torch.float32, device=self.device)
         for first in range(0, len(boards), self.settings.batch_size):
             some = slice(first, first + self.settings.batch_size)
-            loss = nn.functional.mse_loss(self._cost.excess(boards[some]), targets[some])
+            estimates = MOVES_PER_UNIT * self._outputs(self._cost.inputs(boards[some]))[:, 0]
+            loss = nn.functional.mse_loss(estimates, targets[some])
             error = descend(self._optimizer, loss, self.learning_rate)
         self._walk(action_costs)
         self.steps += len(boards)
@@ -98,7 +110,9 @@ class ValueLearner(Learner[Settings]):
         return replace(super().card(), memory=MEMORY)
 
     def agent(self, card: Card, env: AnyEnv) -> Agent:
-        return ValueAgent(env, self.network, self.settings.validation_beam)
+        agent = ValueAgent(env, card, self.settings.validation_beam)
+        agent.network.bind(as_arrays(self.network.state_dict()))
+        return agent
 
 
 LEARNER = ValueLearner

@@ -3,13 +3,11 @@
 It is worked out from the observation alone, as if those balls flew straight on and never met each other.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from pocket_arcade.agents.balls.network import HeadingScorer
 from pocket_arcade.agents.features import Features
+from pocket_arcade.agents.networks import Network
 from pocket_arcade.envs.balls.env import Balls
 from pocket_arcade.envs.balls.physics import RADIUS
 from pocket_arcade.envs.balls.rules import FRAMES_PER_STEP, HEADINGS, TOUCH, Rules, ship_velocity
@@ -27,9 +25,6 @@ from pocket_arcade.envs.balls.sensors import (
 )
 from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
-
-if TYPE_CHECKING:
-    from torch import nn
 
 TIMES = np.array([0.0, 4, 8, 16, 28, 44])  # frames from now; a span lies between each and the next
 SPANS = len(TIMES) - 1
@@ -124,13 +119,11 @@ class BallsFeatures(Features[Balls]):
         super().__init__(game)
         self.size = len(HEADINGS) * PER_HEADING
 
-    def encode(self, observations: Array, previous: Array) -> Array:
+    def inputs(self, observations: Array, previous: Array) -> Array:
         inputs = np.empty((len(observations), len(HEADINGS), PER_HEADING), np.float32)
         seen = np.require(observations, np.float32, ["C", "W"])
         _encode(self.game.rules, seen, np.empty((2, 2)), np.empty((len(TIMES), 2, SECTORS)), inputs)
         return inputs.reshape(len(observations), self.size)
 
-    def network(self, layers: list[int]) -> nn.Module:
-        from pocket_arcade.agents.balls.network import HeadingScorer
-
+    def network(self, layers: list[int]) -> Network:
         return HeadingScorer(PER_HEADING, layers)

@@ -26,13 +26,13 @@ class CommandFeatures(Features[Command]):
         self._orders = np.array([range(len(pads)), mirrored])
         self._largest = (game.observation_space.nvec[SCENE:] - 1).astype(np.float32)
         blank = np.zeros((1, SCENE + len(self._largest)), np.int16)
-        self.size = self.encode(blank, blank).shape[1]
+        self.size = self.inputs(blank, blank).shape[1]
 
     def action_order(self, observations: Array) -> Array:
         order: Array = self._orders[observations[:, FACING_LEFT]]
         return order
 
-    def encode(self, observations: Array, previous: Array) -> Array:
+    def inputs(self, observations: Array, previous: Array) -> Array:
         parts = [
             _one_hot(observations[:, ATTACK], self.game.rules.kinds),
             observations[:, [IMPACT]] <= IMPACT_MARKS,

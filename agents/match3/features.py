@@ -3,20 +3,17 @@
 The patterns are those of the board as it stands. Nothing here clears a tile or plays a cascade.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from pocket_arcade.agents.features import Features
 from pocket_arcade.agents.match3 import features_drag, features_swap
 from pocket_arcade.agents.match3.features_grid import new_grid
+from pocket_arcade.agents.match3.networks import DragNetwork, SwapNetwork
+from pocket_arcade.agents.networks import Network
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.match3.env import Match3
-
-if TYPE_CHECKING:
-    from torch import nn
 
 
 class Match3Features(Features[Match3]):
@@ -31,7 +28,7 @@ class Match3Features(Features[Match3]):
             moves, picks = self._directions * features_drag.PER_MOVE, game.cells * features_drag.PER_PICK
             self.size = features_drag.OVERALL + max(moves, picks)
 
-    def encode(self, observations: Array, previous: Array) -> Array:
+    def inputs(self, observations: Array, previous: Array) -> Array:
         inputs = np.zeros((len(observations), self.size), np.float32)
         rules, grid = self.game.rules, new_grid()
         if self.game.swap:
@@ -55,9 +52,11 @@ class Match3Features(Features[Match3]):
     def action_order(self, observations: Array) -> Array | None:
         return self._legal_swaps(observations) if self.game.swap else None
 
-    def network(self, layers: list[int]) -> nn.Module:
-        from pocket_arcade.agents.match3.features_networks import DragNetwork, SwapNetwork
+    def layout(self) -> dict[str, Any]:
+        """The networks score each move by itself, so they play boards of any size."""
+        return {"swap": self.game.swap}
 
+    def network(self, layers: list[int]) -> Network:
         return (
             SwapNetwork(layers) if self.game.swap else DragNetwork(self.game.cells, self._directions, layers)
         )

@@ -1,6 +1,6 @@
 """What a network sees of a sliding puzzle: where each tile belongs, and the tiles around the blank."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -109,11 +109,14 @@ class PuzzleFeatures(Features[Puzzle]):
         self._undoes = (same_line if game.tap else target == before) & (blank != before)
         self._undoes &= (game.rules.legal[:, None, :] > self._undoes).any(axis=2, keepdims=True)
 
-    def encode(self, observations: Array, previous: Array) -> Array:
+    def inputs(self, observations: Array, previous: Array) -> Array:
         inputs = np.zeros((len(observations), self.size), np.float32)
         mirrored = self._mirrors[observations.argmin(axis=1)]
         _encode(self._layout, observations, previous, mirrored, np.zeros_like(self._layout.row), inputs)
         return inputs
+
+    def layout(self) -> dict[str, Any]:
+        return super().layout() | {"board": (self.game.rows, self.game.columns), "tap": self.game.tap}
 
     def narrow(self, observations: Array, previous: Array, masks: Array) -> Array:
         allowed: Array = masks & ~self._undoes[observations.argmin(axis=1), previous.argmin(axis=1)]

@@ -26,7 +26,7 @@ class PuzzleHeuristic(Expert[Puzzle, Puzzles]):
         worlds, moves = np.nonzero(allowed)
         after = take_worlds(state, worlds)
         self.game.step(after, moves.astype(np.int64), np.ones(len(moves), bool))
-        conflicts = 2 * self._features.encode(after.tiles, after.tiles)[:, -1]  # the features halve them
+        conflicts = 2 * self._features.inputs(after.tiles, after.tiles)[:, -1]  # the features halve them
         scores = np.full(allowed.shape, -np.inf)
         scores[worlds, moves] = np.where(after.manhattan, -after.manhattan - 2 * conflicts, np.inf)
         best: Array = (scores + self._lots[state.episodes.steps % LOTS_PERIOD]).argmax(axis=1)

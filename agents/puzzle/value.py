@@ -4,15 +4,16 @@ import time
 from collections.abc import Callable
 
 import numpy as np
-from torch import nn
 
-from pocket_arcade.agents.base import Agent, AnyEnv, batches_of
+from pocket_arcade.agents.base import AnyEnv, batches_of
+from pocket_arcade.agents.card import Card
 from pocket_arcade.agents.catalog import find_weights
-from pocket_arcade.agents.networks import mlp
-from pocket_arcade.agents.puzzle.features import PuzzleFeatures
+from pocket_arcade.agents.features import features_for
+from pocket_arcade.agents.learned import LearnedAgent
+from pocket_arcade.agents.networks import Network
 from pocket_arcade.agents.puzzle.solution import Solution
 from pocket_arcade.agents.puzzle.value_search import CostToGo
-from pocket_arcade.agents.weights import load_network
+from pocket_arcade.agents.weights import load_weights
 from pocket_arcade.envs.core.options import whole_number
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.puzzle.env import Puzzle
@@ -23,22 +24,25 @@ DEFAULT_BEAM, MAX_BEAM = 3584, 65_536
 MEMORY = f"the plan from a beam search {DEFAULT_BEAM:,} wide"
 
 
-def cost_network(game: Puzzle, layers: list[int]) -> nn.Module:
+def cost_network(game: Puzzle, layers: list[int]) -> Network:
     if game.tap:
         raise ValueError("a cost to go counts single moves, so it cannot play the tap game")
-    return mlp(PuzzleFeatures(game).size, layers, 1)
+    return features_for(game).plain_network(layers, 1)
 
 
-class ValueAgent(Agent):
-    memory = MEMORY
-
-    def __init__(self, env: AnyEnv, network: nn.Module, beam: int = DEFAULT_BEAM) -> None:
-        super().__init__(env)
-        self._cost, self._beam = CostToGo(batches_of(env)[0].game, network), beam
+class ValueAgent(LearnedAgent):
+    def __init__(self, env: AnyEnv, card: Card, beam: int = DEFAULT_BEAM) -> None:
+        super().__init__(env, card)
+        self.network = cost_network(self._game, card.layers)
+        self._cost, self._beam = CostToGo(self._game, self.network), beam
         self._plans: dict[int, dict[bytes, int]] = {}  # for each world, the action at each board on its way
 
     def _act_on_batch(self, observations: Array, masks: Array | None) -> Array:
-        boards, actions = self._own_observations(observations), np.zeros(len(observations), np.int64)
+        if batches_of(self._env)[0].game.common.observation is None:
+            boards = self._own_observations(observations)
+        else:
+            boards = np.concatenate([state.tiles for state in self._latest_states(observations)])
+        actions = np.zeros(len(boards), np.int64)
         for world in np.flatnonzero(self._cost.manhattan(boards)).tolist():
             key = boards[world].tobytes()
             if key not in self._plans.get(world, ()):
@@ -59,7 +63,9 @@ def value_solver(name_or_folder: str, beam: int | None) -> Callable[[Array], Sol
             f"{name_or_folder} was trained with {card.algo}; solving needs one trained with value"
         )
     game = Puzzle.from_options(listings()[card.id].options | card.options | {"max_steps": None})
-    cost = CostToGo(game, load_network(weights, lambda: cost_network(game, card.layers)))
+    network = cost_network(game, card.layers)
+    load_weights(network, weights)
+    cost = CostToGo(game, network)
     cost.costs(np.arange(game.rows * game.columns, dtype=np.int16)[None])  # kernels load outside the timing
 
     def solve(board: Array) -> Solution:

@@ -1,13 +1,12 @@
 """A learned cost to go, and a beam search that follows it. Neither uses the solver or its tables."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import nn
 
-from pocket_arcade.agents.networks import fast_precision
-from pocket_arcade.agents.puzzle.features import PuzzleFeatures
+from pocket_arcade.agents.features import features_for
+from pocket_arcade.envs.core.observation import make_observation
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.puzzle.env import Puzzle
 
@@ -32,9 +31,10 @@ class Route(NamedTuple):
 
 
 class CostToGo:
-    def __init__(self, game: Puzzle, network: nn.Module) -> None:
+    def __init__(self, game: Puzzle, network: Callable[[Array], Array]) -> None:
         self.game, self.network = game, network
-        self._features = PuzzleFeatures(game)
+        self._features, kind = features_for(game), game.common.observation
+        self._observation = make_observation(game, kind) if kind else None
         self._cells = np.arange(game.rows * game.columns)
         self._hash_weights = np.random.default_rng(0).integers(2**63, size=len(self._cells))
 
@@ -50,22 +50,23 @@ class CostToGo:
     def manhattan(self, boards: Array) -> Array:
         return np.asarray(self.game.rules.from_home[boards, self._cells].sum(axis=1))
 
-    def excess(self, boards: Array) -> torch.Tensor:
-        """The network's estimate of the moves needed beyond the Manhattan distance."""
-        device = next(self.network.parameters()).device
-        with fast_precision(device):
-            outputs: torch.Tensor = self.network(
-                torch.as_tensor(self._features.encode(boards, boards), device=device)
-            )
-        return outputs[:, 0] * MOVES_PER_UNIT
+    def inputs(self, boards: Array) -> Array:
+        if self._observation is not None:
+            state = self.game.new_state(len(boards))
+            state.tiles[:], state.blank[:] = boards, boards.argmin(axis=1)
+            boards = self._observation(state)
+        return self._features.inputs(boards, boards).astype(np.float32, copy=False)
 
-    @torch.no_grad()
+    def floor(self, boards: Array) -> Array:
+        """What the network's output adds to: the Manhattan distance, or with raw features nothing."""
+        return self.manhattan(boards) * (self._observation is None)
+
     def costs(self, boards: Array) -> Array:
-        parts = [
-            self.excess(part) for part in np.split(boards, range(BOARDS_AT_ONCE, len(boards), BOARDS_AT_ONCE))
-        ]
-        manhattan = self.manhattan(boards)
-        return np.where(manhattan > 0, manhattan + torch.cat(parts).clamp_min(0).cpu().numpy(), 0)
+        excess = np.zeros(len(boards), np.float32)
+        for first in range(0, len(boards), BOARDS_AT_ONCE):
+            some = slice(first, first + BOARDS_AT_ONCE)
+            excess[some] = self.network(self.inputs(boards[some]))[:, 0]
+        return np.where(self.manhattan(boards) > 0, self.floor(boards) + MOVES_PER_UNIT * excess.clip(0), 0)
 
     def search(self, board: Array, beam: int) -> Route:
         """A narrow beam finds a route. The full one then follows only boards that might shorten it."""

@@ -201,7 +201,7 @@ def test_features_give_the_closest_gap_for_each_heading():
     # After the step the ball is 60 pixels to the right and 13 above, flying left; it bounces off no wall.
     env, _ = staged([(224, 271)], [(-1, 0)])
     observation = env.step(STAY)[0][None]
-    inputs = features_for(env.game).encode(observation, observation).reshape(9, -1)
+    inputs = features_for(env.game).inputs(observation, observation).reshape(9, -1)
     coarse_gaps = 30 * (1 - inputs[:, 1:10:2])
     assert coarse_gaps[RIGHT] == pytest.approx(
         [30, math.hypot(36, 13) - 10, math.hypot(12, 13) - 10, 3, math.hypot(24, 13) - 10], abs=1e-3
@@ -217,6 +217,6 @@ def test_features_turn_with_the_scene():
     for scene in [(positions, velocities, (40, 60)), ((320, 568) - positions, -velocities, (280, 508))]:
         env, _ = staged(*scene)
         observation = env.step(STAY)[0][None]
-        inputs.append(features_for(env.game).encode(observation, observation).reshape(9, -1))
+        inputs.append(features_for(env.game).inputs(observation, observation).reshape(9, -1))
     assert inputs[0].std() > 0.2
     assert inputs[1] == pytest.approx(inputs[0][[0, 5, 6, 7, 8, 1, 2, 3, 4]], abs=1e-4)

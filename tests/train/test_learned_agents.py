@@ -145,10 +145,9 @@ def test_without_the_extra_the_install_line_is_named(cli, monkeypatch):
     ]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "torch", None)
-    for command in (("eval", "Puzzle8-v0", "--agent", "ppo"), ("train", "Puzzle8-v0")):
-        result = cli(*command)
-        assert result.status == 2
-        assert 'pip install "pocket-arcade[train]"' in result.err
+    result = cli("train", "Puzzle8-v0")
+    assert result.status == 2
+    assert 'pip install "pocket-arcade[train]"' in result.err
 
 
 @pytest.mark.parametrize(

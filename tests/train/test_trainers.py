@@ -85,7 +85,7 @@ def test_a_stored_continuous_agent_acts_as_sb3s_policy_does(tmp_path, algo, sett
     write_tensors(tmp_path / "best.safetensors", learner.playing_weights(), {})
     env = gym.make("BallDodge-v0", continuous=True)
     observation, info = env.reset(seed=0)
-    inputs = learner.features.encode(observation[None], observation[None])[0]
+    inputs = learner.features.inputs(observation[None], observation[None])[0]
     expected = learner.model.predict(inputs, deterministic=True)[0]
     assert make_agent(tmp_path, env).act(observation, info) == pytest.approx(expected, abs=1e-5)
 

@@ -10,7 +10,7 @@ from torch.optim import Optimizer
 from pocket_arcade.agents.base import Agent, AnyEnv
 from pocket_arcade.agents.card import Card
 from pocket_arcade.agents.learned import NetworkAgent
-from pocket_arcade.agents.weights import NETWORK, under
+from pocket_arcade.agents.weights import NETWORK, as_arrays, under
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.files.reading import MEGABYTE
 from pocket_arcade.train.runs.plan import Plan
@@ -73,7 +73,9 @@ class Learner(ABC, Generic[SettingsT]):
 
     def agent(self, card: Card, env: AnyEnv) -> Agent:
         """Plays the network as it stands, for validation."""
-        return NetworkAgent(env, card, self.network, self.plan.seed)
+        agent = NetworkAgent(env, card, self.plan.seed)
+        agent.network.bind(as_arrays(self.network.state_dict()))
+        return agent
 
     def playing_weights(self) -> dict[str, Tensor]:
         return {NETWORK + name: tensor for name, tensor in self.network.state_dict().items()}

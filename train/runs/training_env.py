@@ -34,7 +34,7 @@ class TrainingEnv:
     def start(self) -> None:
         self.batch.reset(self.batch.everyone, self._seeds, None)
         self.aids.after_reset(self.state, self.batch.everyone)
-        self.sight = self.features.look(self.state.observation, self.state.observation, self.state.mask)
+        self.sight = self.features.encode(self.state.observation, self.state.observation, self.state.mask)
 
     def step(self, choices: Array) -> Outcome:
         state, episodes = self.state, self.state.episodes
@@ -46,14 +46,14 @@ class TrainingEnv:
         rewards, ended = episodes.reward.astype(np.float32), episodes.terminated | episodes.truncated
         settled = episodes.terminated | self.aids.settled(state)
         cut = np.flatnonzero(ended & ~settled)
-        last_inputs = self.features.encode(state.observation[cut], previous[cut]) if len(cut) else cut
+        last_inputs = self.features.inputs(state.observation[cut], previous[cut]) if len(cut) else cut
         if ended.any():
             self._finished.append(np.column_stack([self._returns, episodes.steps, episodes.success])[ended])
             self._returns[ended] = 0.0
             self.game.reset(state, ended)
             self.aids.after_reset(state, ended)
             previous[ended] = state.observation[ended]
-        self.sight = self.features.look(state.observation, previous, state.mask)
+        self.sight = self.features.encode(state.observation, previous, state.mask)
         return Outcome(rewards, ended | settled, cut, last_inputs)
 
     def readings(self) -> dict[str, Any]:
