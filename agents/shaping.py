@@ -1,41 +1,33 @@
-"""Help that a learner gets in training alone."""
+"""Shaped rewards, which a learner gets in training alone."""
 
-from dataclasses import dataclass
 from typing import Any, Generic
 
 from pocket_arcade.envs.core.game import Game, GameT
 from pocket_arcade.envs.core.state import Array, StateT
 
 
-@dataclass(frozen=True)
-class NoSettings:
-    """A game's own are a frozen dataclass of `setting` fields, filled from the recipe's `aids` table."""
+class Shaping(Generic[GameT, StateT]):
+    """Bonuses on top of a game's own rewards. It reads the state and never changes it.
 
+    This class gives none. A subclass declares its settings with `Option`, as further arguments of the
+    constructor, and a recipe sets them as `aids.NAME`.
+    """
 
-class Aids(Generic[GameT, StateT]):
-    """No help at all. Subclasses add bonuses, easier starts and curricula."""
-
-    settings_class: type[Any] = NoSettings
-
-    def __init__(self, game: GameT, settings: Any, worlds: int) -> None:
+    def __init__(self, game: GameT, worlds: int) -> None:
         self.game = game
-        self.settings = settings
-        self.curriculum: dict[str, float] = {}  # logged, kept in checkpoints and restored on resuming
 
-    def before_round(self, progress: float) -> None:
-        """Sets the game's adjustable options from `curriculum` or from `progress`, which runs from 0 to 1."""
+    def begin(self, state: StateT, which: Array) -> None:
+        """Sees the first state of an episode in each world that `which` marks."""
 
-    def after_reset(self, state: StateT, which: Array) -> None:
-        """Sees the marked worlds' starts, and may change them. Random draws come from the worlds' streams."""
+    def bonus(self, state: StateT) -> Array | float:
+        """What to add to each world's reward. It is called once after every step."""
+        return 0.0
 
-    def after_step(self, state: StateT, actions: Array) -> None:
-        """May change `state.episodes.reward`, and end episodes early as `terminated` or `truncated`."""
-
-    def settled(self, state: StateT) -> Array | bool:
-        """The worlds in which the learner's return ends with this step, though play goes on."""
+    def ends_return(self, state: StateT) -> Array | bool:
+        """The worlds in which the learner treats this step as the last of an episode, though play goes on."""
         return False
 
 
-def aids_class(game: Game[Any]) -> type[Aids[Any, Any]]:
-    kind: type[Aids[Any, Any]] = game.spec.load("shaping") if game.spec.shaping else Aids
+def shaping_class(game: Game[Any]) -> type[Shaping[Any, Any]]:
+    kind: type[Shaping[Any, Any]] = game.spec.load("shaping") if game.spec.shaping else Shaping
     return kind

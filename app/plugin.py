@@ -6,7 +6,9 @@ from pocket_arcade.envs.exports import lazy_exports
 
 if TYPE_CHECKING:
     from pocket_arcade.agents.base import Expert
+    from pocket_arcade.agents.curriculum import Curriculum
     from pocket_arcade.agents.features import Features
+    from pocket_arcade.agents.shaping import Shaping
     from pocket_arcade.envs.core.env import ArcadeEnv
     from pocket_arcade.envs.core.game import Adjustable, Game
     from pocket_arcade.envs.core.kernel import kernel, pinned
@@ -37,6 +39,7 @@ __all__ = [
     "Array",
     "Atlas",
     "Controls",
+    "Curriculum",
     "Episodes",
     "Expert",
     "Features",
@@ -47,6 +50,7 @@ __all__ = [
     "Observation",
     "Option",
     "PixelObservation",
+    "Shaping",
     "View",
     "begin_episode",
     "choice",
@@ -72,7 +76,9 @@ _HOMES = {
     name: f"pocket_arcade.{module}"
     for module, names in {
         "agents.base": "Expert",
+        "agents.curriculum": "Curriculum",
         "agents.features": "Features",
+        "agents.shaping": "Shaping",
         "envs.core.env": "ArcadeEnv",
         "envs.core.game": "Adjustable Game",
         "envs.core.kernel": "kernel pinned",

@@ -1,24 +1,18 @@
-"""For the dodge game: penalties for close shaves and for hugging walls, since touches soon grow rare."""
+"""The dodge game's shaped reward: penalties for near misses and for walls, since touches soon grow rare."""
 
-from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from pocket_arcade.agents.shaping import Aids
+from pocket_arcade.agents.shaping import Shaping
 from pocket_arcade.envs.balls.env import Balls
 from pocket_arcade.envs.balls.physics import RADIUS
 from pocket_arcade.envs.balls.rules import TOUCH, Arenas
 from pocket_arcade.envs.balls.sensors import FIRST_WALL, NEARNESS, READINGS, SIGHT
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.train.runs.settings import setting
+from pocket_arcade.envs.core.options import Option
 
 BALL_ROOM, WALL_ROOM = 20.0, 40.0  # pixels
-
-
-@dataclass(frozen=True)
-class Settings:
-    shave_penalty: float = setting(1.0, 0, 1000)  # for each ball that all but touches the ship after a step
-    wall_penalty: float = setting(0.5, 0, 1000)  # for each wall that it rests on, where escapes are few
 
 
 def _closeness(nearness: Array, contact: float, room: float) -> Array:
@@ -28,11 +22,22 @@ def _closeness(nearness: Array, contact: float, room: float) -> Array:
     return closeness
 
 
-class BallsAids(Aids[Balls, Arenas]):
-    settings_class = Settings
-    settings: Settings
+class BallsShaping(Shaping[Balls, Arenas]):
+    def __init__(
+        self,
+        game: Balls,
+        worlds: int,
+        shave_penalty: Annotated[
+            float, Option("The penalty for each ball that almost touches the ship after a step.", 0, 1000)
+        ] = 1.0,
+        wall_penalty: Annotated[
+            float, Option("The penalty for each wall that the ship rests on, where escapes are few.", 0, 1000)
+        ] = 0.5,
+    ) -> None:
+        super().__init__(game, worlds)
+        self._shave_penalty, self._wall_penalty = shave_penalty, wall_penalty
 
-    def after_step(self, state: Arenas, actions: Array) -> None:
+    def bonus(self, state: Arenas) -> Array:
         shaves = _closeness(state.observation[:, NEARNESS:FIRST_WALL:READINGS], TOUCH, BALL_ROOM)
         walls = _closeness(state.observation[:, FIRST_WALL:], RADIUS, WALL_ROOM)
-        state.episodes.reward[:] -= self.settings.shave_penalty * shaves + self.settings.wall_penalty * walls
+        return -(self._shave_penalty * shaves + self._wall_penalty * walls)

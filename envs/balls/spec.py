@@ -18,6 +18,6 @@ BALLS = GameSpec(
     expert="pocket_arcade.agents.balls.expert:BallsExpert",
     heuristic="pocket_arcade.agents.balls.heuristic:BallsHeuristic",
     features="pocket_arcade.agents.balls.features:BallsFeatures",
-    shaping="pocket_arcade.agents.balls.shaping:BallsAids",
+    shaping="pocket_arcade.agents.balls.shaping:BallsShaping",
     data="pocket_arcade.agents.balls",
 )

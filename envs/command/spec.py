@@ -17,6 +17,7 @@ COMMAND = GameSpec(
     controls="pocket_arcade.envs.command.controls:CommandControls",
     expert="pocket_arcade.agents.command.expert:CommandExpert",
     features="pocket_arcade.agents.command.features:CommandFeatures",
-    shaping="pocket_arcade.agents.command.shaping:CommandAids",
+    shaping="pocket_arcade.agents.command.shaping:CommandShaping",
+    curriculum="pocket_arcade.agents.command.curriculum:CommandCurriculum",
     data="pocket_arcade.agents.command",
 )

@@ -25,6 +25,6 @@ MATCH3 = GameSpec(
     controls="pocket_arcade.envs.match3.controls:Match3Controls",
     expert="pocket_arcade.agents.match3.expert:Match3Expert",
     features="pocket_arcade.agents.match3.features:Match3Features",
-    shaping="pocket_arcade.agents.match3.shaping:Match3Aids",
+    shaping="pocket_arcade.agents.match3.shaping:Match3Shaping",
     data="pocket_arcade.agents.match3",
 )
