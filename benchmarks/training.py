@@ -15,7 +15,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 from timing import Workload, one_core, rates
 
 from pocket_arcade.train import make_sb3_env
-from pocket_arcade.train.runs.plan import Request, learner_class, make_plan
+from pocket_arcade.train.runs.request import Request, learner_class, make_plan
 
 ID = "Puzzle15-v0"
 WORLDS = 256
@@ -74,16 +74,16 @@ def share_of_stock_ppo(env: VecEnv) -> float:
 def shares_of_own_recipe() -> dict[str, float]:
     plan = make_plan(Request(ID, "ppo", 0, None, None, {}, None, {"threads": 1}))
     learner = learner_class("ppo")(plan, torch.device("cpu"), 0)
-    learner.practice.aids.before_round(0.0)
-    learner.practice.start()
+    learner.env.curriculum.update(0.0)
+    learner.env.start()
 
     def learn() -> None:
         for _ in range(3):
             learner.learn_round()
 
     return {
-        "game": share_of_time(learn, learner.practice.game, "step", "reset"),
-        "game_aids_and_features": share_of_time(learn, learner.practice, "step"),
+        "game": share_of_time(learn, learner.env.game, "step", "reset"),
+        "game_aids_and_features": share_of_time(learn, learner.env, "step"),
     }
 
 

@@ -6,7 +6,7 @@ if __name__ == "__main__":
     run_as_script("dqn")
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import torch
@@ -17,18 +17,52 @@ from torch import Tensor, nn
 
 from pocket_arcade.agents.torch_networks import trainable
 from pocket_arcade.envs.core.game import Game
+from pocket_arcade.envs.core.options import Option
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.train.runs.learner import MASKED_SCORE
-from pocket_arcade.train.runs.sb3_learner import ReplaySettings, Sb3Learner
-from pocket_arcade.train.runs.settings import setting
+from pocket_arcade.train.runs.sb3_learner import RewardSettings, Sb3Learner
+from pocket_arcade.train.runs.settings import MAX_STEPS, BatchSize, GreedyPlay, Worlds
+
+REPLAY_ROUND = 16  # steps of each world
+
+
+@dataclass(frozen=True)
+class ReplaySettings(RewardSettings):
+    """What DQN and SAC have."""
+
+    worlds: Worlds = 64
+    batch_size: BatchSize = 256
+    buffer_size: Annotated[
+        int, Option("The steps that are kept for replay. Checkpoints leave them out.", 1, 10**9)
+    ] = 100_000
+    warm_up_steps: Annotated[
+        int, Option("The steps that are played before learning starts, also after resuming.", 0, 10**9)
+    ] = 2000
+    gradient_steps: Annotated[int, Option("The gradient steps after each step of the worlds.", 1, 1000)] = 1
+    lookahead: Annotated[
+        int, Option("The n of n-step returns: steps of real reward in a target.", 1, 100)
+    ] = 3
+
+    def replay_arguments(self) -> dict[str, Any]:
+        """The settings under SB3's names."""
+        return {
+            "buffer_size": self.buffer_size,
+            "train_freq": 1,
+            "gradient_steps": self.gradient_steps,
+            "n_steps": self.lookahead,
+        }
 
 
 @dataclass(frozen=True)
 class Settings(ReplaySettings):
-    play: str = setting("greedy", choices=("greedy",))  # values are no probabilities to sample from
-    target_interval: int = setting(5000, 1, 10**9)  # steps between copies to the target network
-    exploring_share: float = setting(0.2, 0.001, 1)  # of the run, over which random choices fall from all
-    final_exploration: float = setting(0.03)  # to this share
+    play: GreedyPlay = "greedy"
+    target_interval: Annotated[int, Option("The steps between copies to the target network.", 1, 10**9)] = (
+        5000
+    )
+    exploring_share: Annotated[
+        float, Option("The share of the run over which epsilon falls from 1 to its last value.", 0.001, 1)
+    ] = 0.2
+    final_exploration: Annotated[float, Option("The last epsilon: the share of random actions.", 0, 1)] = 0.03
 
 
 class MaskedValues(nn.Module):
@@ -58,13 +92,29 @@ class MaskedPolicy(DQNPolicy):
 
 
 class MaskedDQN(DQN):
-    def _sample_action(self, learning_starts: int, action_noise: Any = None, n_envs: int = 1) -> Any:
-        with torch.no_grad():
-            values: Array = self.q_net(torch.as_tensor(self._last_obs, device=self.device)).cpu().numpy()
-        lots = np.random.random(values.shape) + (values > MASKED_SCORE)
-        exploring = np.random.random(n_envs) < self.exploration_schedule(self._current_progress_remaining)
-        choices = np.where(exploring, lots.argmax(axis=1), values.argmax(axis=1))
-        return choices, choices
+    """SB3's own warm-up would play illegal actions, and its timer for the target restarts on resuming.
+
+    So both are turned off, and `train` does their work.
+    """
+
+    def __init__(self, first_update: int, target_interval: int, **arguments: Any) -> None:
+        super().__init__(MaskedPolicy, learning_starts=0, target_update_interval=MAX_STEPS, **arguments)
+        self._first_update, self._target_period = first_update, max(target_interval // self.n_envs, 1)
+
+    @torch.no_grad()
+    def predict(
+        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = False
+    ) -> tuple[Array, None]:
+        values: Array = self.q_net(torch.as_tensor(observation, device=self.device)).cpu().numpy()
+        lots = np.random.random(values.shape) + (values > MASKED_SCORE)  # a legal action always wins the draw
+        exploring = np.random.random(len(values)) < (0 if deterministic else self.exploration_rate)
+        return np.where(exploring, lots.argmax(axis=1), values.argmax(axis=1)), None
+
+    def train(self, gradient_steps: int, batch_size: int = 100) -> None:
+        if self.num_timesteps // self.n_envs % self._target_period == 0:
+            self.q_net_target.load_state_dict(self.q_net.state_dict())
+        if self.num_timesteps > self._first_update:
+            super().train(gradient_steps, batch_size)
 
 
 class DqnLearner(Sb3Learner[Settings]):
@@ -77,23 +127,23 @@ class DqnLearner(Sb3Learner[Settings]):
 
     def build(self) -> None:
         settings, features = self.settings, self.features
-        policy = {
-            "make_values": lambda: MaskedValues(
-                trainable(features.network(settings.layers)), features.choices
-            )
-        }
+
+        def make_values() -> MaskedValues:
+            return MaskedValues(trainable(features.network(settings.layers)), features.choices)
+
+        self.require_room(2 * settings.buffer_size + settings.batch_size, "buffer_size")
+        self.round_steps = REPLAY_ROUND
         self.model = MaskedDQN(
-            MaskedPolicy,
-            policy_kwargs=policy,
-            target_update_interval=max(settings.target_interval, settings.worlds),
-            **self.replay_arguments(settings),
+            self.steps + settings.warm_up_steps,
+            settings.target_interval,
+            policy_kwargs={"make_values": make_values},
+            **settings.replay_arguments(),
             **self.arguments(shows_masks=True),
-        )
-        self.model._n_calls = self.steps // settings.worlds  # times the copies to the target network
-        self.model.exploration_schedule = lambda _: np.interp(
-            self.progress, [0, settings.exploring_share], [1, settings.final_exploration]
         )
         self.network = self.model.q_net.q_net.network
 
-
-LEARNER = DqnLearner
+    def learn_round(self) -> dict[str, float]:
+        settings = self.settings
+        epsilon = np.interp(self.progress, [0, settings.exploring_share], [1, settings.final_exploration])
+        self.model.exploration_rate, self.model.exploration_schedule = epsilon, lambda _: epsilon
+        return super().learn_round()

@@ -6,7 +6,7 @@ if __name__ == "__main__":
     run_as_script("imitation")
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import torch
@@ -17,18 +17,23 @@ from torch.optim import Optimizer
 from pocket_arcade.agents.base import expert_for
 from pocket_arcade.agents.torch_networks import trainable
 from pocket_arcade.envs.core.game import Game
+from pocket_arcade.envs.core.options import Option
 from pocket_arcade.train.runs.learner import MASKED_SCORE, Learner, descend
-from pocket_arcade.train.runs.settings import CommonSettings, setting
+from pocket_arcade.train.runs.settings import BatchSize, CommonSettings, Steps, Worlds
 
 
 @dataclass(frozen=True)
 class Settings(CommonSettings):
-    steps: int = setting(100_000, 1, 10**12)  # each asks the expert, which sets the pace
-    worlds: int = setting(32, 1, 65_536)
-    batch_size: int = setting(256, 2, 1_000_000)
-    buffer_size: int = setting(100_000, 1, 10**9)  # labelled states kept; checkpoints leave them out
-    gradient_steps: int = setting(2, 1, 1000)  # after each step of all the worlds
-    guided_share: float = setting(0.5, 0.001, 1)  # of the run, over which the expert hands over the play
+    steps: Steps = 100_000  # each asks the expert, which sets the pace
+    worlds: Worlds = 32
+    batch_size: BatchSize = 256
+    buffer_size: Annotated[
+        int, Option("The labelled states that are kept. Checkpoints leave them out.", 1, 10**9)
+    ] = 100_000
+    gradient_steps: Annotated[int, Option("The gradient steps after each step of the worlds.", 1, 1000)] = 2
+    guided_share: Annotated[
+        float, Option("The share of the run over which the expert hands the play to the learner.", 0.001, 1)
+    ] = 0.5
 
 
 class ImitationLearner(Learner[Settings]):
@@ -44,7 +49,7 @@ class ImitationLearner(Learner[Settings]):
         self.require_room(settings.buffer_size + settings.batch_size, "buffer_size")
         self.network = trainable(features.network(settings.layers)).to(self.device)
         self._optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
-        self._expert = expert_for(self.practice.game)
+        self._expert = expert_for(self.env.game)
         self._rng = np.random.default_rng(self.seed)
         self._inputs = np.zeros((settings.buffer_size, features.size), np.float32)
         self._allowed = np.zeros((settings.buffer_size, features.choices), np.bool_)
@@ -57,9 +62,9 @@ class ImitationLearner(Learner[Settings]):
 
     def _play_step(self) -> float:
         """Returns the share of worlds in which learner and expert agree."""
-        inputs, allowed, order = self.practice.sight
+        inputs, allowed, order = self.env.policy_input
         assert allowed is not None
-        advice = self._expert.actions(self.practice.state)
+        advice = self._expert.actions(self.env.state)
         advised = allowed & (advice[:, None] == (np.arange(allowed.shape[1]) if order is None else order))
         # The agent may have ruled the expert's action out, such as a move that undoes its own last one.
         labels, usable = advised.argmax(axis=1), advised.any(axis=1)
@@ -71,7 +76,7 @@ class ImitationLearner(Learner[Settings]):
         with torch.no_grad():
             own = self._scores(inputs, allowed).argmax(dim=1).cpu().numpy()
         guided = usable & (self._rng.random(len(own)) >= self.progress / self.settings.guided_share)
-        self.practice.step(np.where(guided, labels, own))
+        self.env.step(np.where(guided, labels, own))
         self.steps += len(own)
         return float((own == labels).mean())
 
@@ -90,6 +95,3 @@ class ImitationLearner(Learner[Settings]):
 
     def parts(self) -> dict[str, nn.Module | Optimizer | Tensor]:
         return {"network": self.network, "optimizer": self._optimizer}
-
-
-LEARNER = ImitationLearner

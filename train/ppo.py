@@ -5,8 +5,8 @@ if __name__ == "__main__":
 
     run_as_script("ppo")
 
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass, field
+from typing import Annotated, Any
 
 import numpy as np
 import torch
@@ -15,56 +15,61 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import PPO
 from torch import Tensor, nn
 
+from pocket_arcade.agents.card import MAX_LAYERS, MAX_UNITS
 from pocket_arcade.agents.torch_networks import fast_precision, initialise_orthogonally, trainable
+from pocket_arcade.envs.core.options import Option
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.train.runs.learner import MASKED_SCORE
 from pocket_arcade.train.runs.sb3_learner import RewardSettings, Sb3Learner
-from pocket_arcade.train.runs.settings import setting
 
 
 @dataclass(frozen=True)
 class RolloutSettings(RewardSettings):
-    rollout_steps: int = setting(32, 2, 100_000)  # of each world, between updates
-    epochs: int = setting(2, 1, 100)  # passes over a rollout
-    gae_lambda: float = setting(0.9)  # 1 trusts real returns, and 0 the critic
-    clip_range: float = setting(0.2, 0.001, 10)  # how far an update may move a probability, as a ratio
-    entropy: float = setting(0.01)  # the weight of the bonus for keeping choices open, at the start
-    final_entropy: float = setting(0.0)  # and at the end
-    value_weight: float = setting(0.5, 0, 1000)  # of the critic's loss
-    max_grad_norm: float = setting(0.5, 0.001, 1000)
+    """What PPO has, with or without an LSTM."""
+
+    rollout_steps: Annotated[int, Option("The steps of each world between two updates.", 2, 100_000)] = 32
+    epochs: Annotated[int, Option("The passes over each rollout.", 1, 100)] = 2
+    gae_lambda: Annotated[
+        float, Option("Advantages come from real returns at 1, and from the critic alone at 0.", 0, 1)
+    ] = 0.9
+    clip_range: Annotated[
+        float, Option("How far an update may move a probability, as a share of it.", 0.001, 10)
+    ] = 0.2
+    entropy: Annotated[float, Option("The weight of the entropy bonus at the start.", 0, 1)] = 0.01
+    final_entropy: Annotated[float, Option("The weight of the entropy bonus at the end.", 0, 1)] = 0.0
+    value_weight: Annotated[float, Option("The weight of the critic's loss.", 0, 1000)] = 0.5
+    max_grad_norm: Annotated[float, Option("Longer gradients are shortened to this.", 0.001, 1000)] = 0.5
+
+    def ppo_arguments(self) -> dict[str, Any]:
+        """The settings under SB3's names."""
+        samples = self.worlds * self.rollout_steps
+        if samples % min(self.batch_size, samples) == 1:
+            raise ValueError("batch_size leaves a last batch of one sample, which has no spread; change it")
+        return {
+            "batch_size": min(self.batch_size, samples),
+            "n_steps": self.rollout_steps,
+            "n_epochs": self.epochs,
+            "gae_lambda": self.gae_lambda,
+            "clip_range": self.clip_range,
+            "vf_coef": self.value_weight,
+            "max_grad_norm": self.max_grad_norm,
+        }
+
+    def entropy_weight(self, progress: float) -> float:
+        return self.entropy + (self.final_entropy - self.entropy) * progress
 
 
 @dataclass(frozen=True)
 class Settings(RolloutSettings):
-    critic_layers: list[int] = setting([])  # of a separate critic; with none it shares the actor's layers
-    bfloat16: bool = setting(False)  # faster for wide layers; ignored on a CPU without it
-
-
-SettingsT = TypeVar("SettingsT", bound=RolloutSettings)
-
-
-class OnPolicyLearner(Sb3Learner[SettingsT]):
-    def rollout_arguments(self, shows_masks: bool = False) -> dict[str, Any]:
-        settings = self.settings
-        samples = settings.worlds * settings.rollout_steps
-        self.require_room(2 * samples, "worlds or rollout_steps")
-        if samples % min(settings.batch_size, samples) == 1:
-            raise ValueError("batch_size leaves a last batch of one sample, which has no spread; change it")
-        self.round_steps = settings.rollout_steps
-        return self.arguments(shows_masks) | {
-            "batch_size": min(settings.batch_size, samples),
-            "n_steps": settings.rollout_steps,
-            "n_epochs": settings.epochs,
-            "gae_lambda": settings.gae_lambda,
-            "clip_range": settings.clip_range,
-            "vf_coef": settings.value_weight,
-            "max_grad_norm": settings.max_grad_norm,
-        }
-
-    def learn_round(self) -> dict[str, float]:
-        first, last = self.settings.entropy, self.settings.final_entropy
-        self.model.ent_coef = first + (last - first) * self.progress
-        return super().learn_round()
+    critic_layers: Annotated[
+        list[int],
+        Option(
+            "The layers of a separate critic. With none, it shares the actor's.", 1, MAX_UNITS, MAX_LAYERS
+        ),
+    ] = field(default_factory=list)
+    bfloat16: Annotated[
+        bool, Option("Whether layers run in bfloat16, which is faster. A CPU without it ignores this.")
+    ] = False
 
 
 class NetworkPolicy(MaskableActorCriticPolicy):
@@ -113,12 +118,15 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         return self._judge(obs)[1]
 
 
-class PpoLearner(OnPolicyLearner[Settings]):
+class PpoLearner(Sb3Learner[Settings]):
     settings_class = Settings
 
     def build(self) -> None:
-        settings, arguments = self.settings, self.rollout_arguments()
-        if self.practice.batch.action_count:
+        settings = self.settings
+        self.require_room(2 * settings.worlds * settings.rollout_steps, "worlds or rollout_steps")
+        self.round_steps = settings.rollout_steps
+        arguments = self.arguments() | settings.ppo_arguments()
+        if self.env.batch.action_count:
             self.network = trainable(self.features.network(settings.layers)).apply(initialise_orthogonally)
             critic = None
             if settings.critic_layers:
@@ -137,10 +145,11 @@ class PpoLearner(OnPolicyLearner[Settings]):
             )
             self.network_kind = "mlp"
 
+    def learn_round(self) -> dict[str, float]:
+        self.model.ent_coef = self.settings.entropy_weight(self.progress)
+        return super().learn_round()
+
     @torch.no_grad()
     def _future_value(self, inputs: Array) -> Array:
         values = self.model.policy.predict_values(torch.as_tensor(inputs, device=self.device))
         return np.asarray(self.settings.gamma * values[:, 0].cpu().numpy())
-
-
-LEARNER = PpoLearner

@@ -6,7 +6,7 @@ if __name__ == "__main__":
     run_as_script("sac")
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 from gymnasium import spaces
 from stable_baselines3 import SAC
@@ -14,14 +14,17 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from pocket_arcade.envs.core.game import Game
-from pocket_arcade.train.runs.sb3_learner import ReplaySettings, Sb3Learner
-from pocket_arcade.train.runs.settings import setting
+from pocket_arcade.envs.core.options import Option
+from pocket_arcade.train.dqn import REPLAY_ROUND, ReplaySettings
+from pocket_arcade.train.runs.sb3_learner import Sb3Learner
 
 
 @dataclass(frozen=True)
 class Settings(ReplaySettings):
-    tau: float = setting(0.01)  # how far the target critics move at each gradient step
-    first_entropy: float = setting(0.1, 1e-6, 10)  # the entropy bonus's weight, which SAC then tunes
+    tau: Annotated[float, Option("How far the target critics move at each gradient step.", 0, 1)] = 0.01
+    first_entropy: Annotated[
+        float, Option("The first weight of the entropy bonus, which SAC then tunes.", 1e-6, 10)
+    ] = 0.1
 
 
 class SacLearner(Sb3Learner[Settings]):
@@ -35,12 +38,15 @@ class SacLearner(Sb3Learner[Settings]):
 
     def build(self) -> None:
         settings = self.settings
+        self.require_room(2 * settings.buffer_size + settings.batch_size, "buffer_size")
+        self.round_steps = REPLAY_ROUND
         self.model = SAC(
             "MlpPolicy",
             policy_kwargs={"net_arch": settings.layers, "optimizer_kwargs": {"fused": True}},
             tau=settings.tau,
             ent_coef=f"auto_{settings.first_entropy}",
-            **self.replay_arguments(settings),
+            learning_starts=self.steps + settings.warm_up_steps,
+            **settings.replay_arguments(),
             **self.arguments(),
         )
         self.network = nn.Sequential(*self.model.actor.latent_pi, self.model.actor.mu)
@@ -53,6 +59,3 @@ class SacLearner(Sb3Learner[Settings]):
             "log_entropy_weight": self.model.log_ent_coef,
             "entropy_optimizer": self.model.ent_coef_optimizer,
         }
-
-
-LEARNER = SacLearner

@@ -5,11 +5,12 @@ if __name__ == "__main__":
 
     run_as_script("value")
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any
 
 import numpy as np
 import torch
+from gymnasium.vector import AutoresetMode
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
@@ -17,30 +18,44 @@ from pocket_arcade.agents.base import Agent, AnyEnv
 from pocket_arcade.agents.card import Card
 from pocket_arcade.agents.puzzle.value import MAX_BEAM, MEMORY, ValueAgent, cost_network
 from pocket_arcade.agents.puzzle.value_search import MOVES_PER_UNIT, CostToGo
-from pocket_arcade.agents.shaping import Aids, NoSettings
 from pocket_arcade.agents.torch_networks import fast_precision, trainable
 from pocket_arcade.agents.weights import as_arrays
 from pocket_arcade.envs.core.game import Game
+from pocket_arcade.envs.core.loop import StepLoop
+from pocket_arcade.envs.core.options import Option
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.puzzle.env import MAX_SCRAMBLE, Puzzle
 from pocket_arcade.train.runs.learner import Learner, descend
-from pocket_arcade.train.runs.settings import CommonSettings, setting
+from pocket_arcade.train.runs.settings import (
+    CommonSettings,
+    EvaluationEpisodes,
+    GreedyPlay,
+    Layers,
+    ValidationEpisodes,
+    Validations,
+)
 
 DEPTHS_PER_ROUND = 16
 
 
 @dataclass(frozen=True)
 class Settings(CommonSettings):
-    worlds: int = setting(4096, 1, 65_536)  # boards labelled in a round, by the network as the round found it
-    layers: list[int] = setting([256, 128])
-    play: str = setting("greedy", choices=("greedy",))
-    deepest_scramble: int = setting(300, 1, MAX_SCRAMBLE)  # depths are spread below it, most of them low
-    walk_length: float = setting(10.0, 1, 1000)  # mean moves from a scramble toward the goal, before the next
-    walk_noise: float = setting(1.0, 0, 1000)  # in moves, on the costs that steer the walk
-    validation_beam: int = setting(16, 1, MAX_BEAM)
-    validations: int = setting(10, 1, 1000)
-    validation_episodes: int = setting(100, 1, 100_000)
-    evaluation_episodes: int = setting(100, 1, 100_000)
+    worlds: Annotated[int, Option("The boards that are labelled in one round.", 1, 65_536)] = 4096
+    layers: Layers = field(default_factory=lambda: [256, 128])
+    play: GreedyPlay = "greedy"
+    deepest_scramble: Annotated[
+        int, Option("Scrambles are at most this deep, and most are much shallower.", 1, MAX_SCRAMBLE)
+    ] = 300
+    walk_length: Annotated[
+        float, Option("The mean number of moves toward the goal before a board is scrambled anew.", 1, 1000)
+    ] = 10.0
+    walk_noise: Annotated[float, Option("The noise, in moves, on the costs that steer a walk.", 0, 1000)] = (
+        1.0
+    )
+    validation_beam: Annotated[int, Option("The width of the search in validation.", 1, MAX_BEAM)] = 16
+    validations: Validations = 10
+    validation_episodes: ValidationEpisodes = 100
+    evaluation_episodes: EvaluationEpisodes = 100
 
 
 class ValueLearner(Learner[Settings]):
@@ -48,6 +63,7 @@ class ValueLearner(Learner[Settings]):
 
     settings_class = Settings
     network_kind = "cost-to-go"
+    uses_aids = False
 
     @staticmethod
     def unsupported_reason(game: Game[Any]) -> str | None:
@@ -56,9 +72,9 @@ class ValueLearner(Learner[Settings]):
 
     def build(self) -> None:
         self.require_room(self.settings.batch_size, "batch_size")
-        self.practice.aids = Aids(self.practice.game, NoSettings(), self.settings.worlds)  # it needs none
-        self.network = trainable(cost_network(self.practice.game, self.settings.layers)).to(self.device)
-        self._cost = CostToGo(self.practice.game, self._labels)
+        self._loop = StepLoop(self.env.batch, AutoresetMode.DISABLED)  # `_scramble` restarts the worlds
+        self.network = trainable(cost_network(self.env.game, self.settings.layers)).to(self.device)
+        self._cost = CostToGo(self.env.game, self._labels)
         self._optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
         self._rng = np.random.default_rng(self.seed)
         self._restarting = np.ones(self.settings.worlds, np.bool_)
@@ -73,24 +89,21 @@ class ValueLearner(Learner[Settings]):
         return np.asarray(self._outputs(inputs).cpu().numpy())
 
     def _scramble(self) -> None:
-        game, groups = self.practice.game, self._rng.integers(DEPTHS_PER_ROUND, size=self.settings.worlds)
+        game, groups = self.env.game, self._rng.integers(DEPTHS_PER_ROUND, size=self.settings.worlds)
         for group, share in enumerate(self._rng.random(DEPTHS_PER_ROUND)):
             game.scramble = 1 + int(share**2 * self.settings.deepest_scramble)
-            game.reset(self.practice.state, self._restarting & (groups == group))
+            self.env.batch.restart(self._restarting & (groups == group))
 
     def _walk(self, action_costs: Array) -> None:
-        batch, episodes = self.practice.batch, self.practice.state.episodes
         noise = self._rng.gumbel(size=action_costs.shape) * self.settings.walk_noise
-        batch.load_actions((action_costs - noise).argmin(axis=1))
-        batch.game.step(batch.state, batch.actions, batch.everyone)
-        tired = self._rng.random(batch.worlds) * self.settings.walk_length < 1
-        self._restarting = episodes.terminated | episodes.truncated | tired
+        ended = self._loop.step((action_costs - noise).argmin(axis=1)).ended
+        self._restarting = ended | (self._rng.random(len(ended)) * self.settings.walk_length < 1)
 
     def learn_round(self) -> dict[str, float]:
         self._scramble()
-        boards = self.practice.state.tiles
+        boards = self.env.state.tiles
         children = self._cost.children(boards)
-        action_costs = np.full(self.practice.state.mask.shape, np.inf)
+        action_costs = np.full(self.env.state.mask.shape, np.inf)
         action_costs[children.parents, children.actions] = 1 + self._cost.costs(children.boards)
         excess = action_costs.min(axis=1) - self._cost.floor(boards)
         targets = torch.as_tensor(excess, dtype=torch.float32, device=self.device)
@@ -113,6 +126,3 @@ class ValueLearner(Learner[Settings]):
         agent = ValueAgent(env, card, self.settings.validation_beam)
         agent.network.bind(as_arrays(self.network.state_dict()))
         return agent
-
-
-LEARNER = ValueLearner

@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
+from pocket_arcade.envs.core.loop import Transition
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.core.vector import ArcadeVectorEnv
 from pocket_arcade.train.worlds import Stream, derive_seeds
@@ -18,7 +19,7 @@ from pocket_arcade.train.worlds import Stream, derive_seeds
 class BatchVecEnv(VecEnv):
     def __init__(self, worlds: ArcadeVectorEnv[Any]) -> None:
         self.worlds = worlds
-        worlds.autoreset_mode = worlds.loop.autoreset = AutoresetMode.DISABLED
+        worlds.loop.autoreset = AutoresetMode.SAME_STEP
         super().__init__(worlds.num_envs, worlds.single_observation_space, worlds.single_action_space)
         self.metadata["render_fps"] = worlds.metadata["render_fps"]
         self._returns = np.zeros(self.num_envs)
@@ -40,7 +41,7 @@ class BatchVecEnv(VecEnv):
         self._reset_options()
         self._returns[:] = 0.0
         self.reset_infos = self._infos()
-        return np.array(self.worlds.batch.state.observation)
+        return self.worlds.batch.observe()
 
     def _infos(self) -> list[dict[str, Any]]:
         game, state = self.worlds.game, self.worlds.batch.state
@@ -58,23 +59,31 @@ class BatchVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, terminated, truncated, _ = self.worlds.step(self._actions)
-        game, state = self.worlds.game, self.worlds.batch.state
-        self._returns += rewards
-        infos, ended = self._infos(), terminated | truncated
-        finished = np.flatnonzero(ended).tolist()
-        for world in finished:
-            info, steps = infos[world], state.episodes.steps.item(world)
-            info["terminal_observation"] = observations[world].copy()
-            info["TimeLimit.truncated"] = not terminated[world]
-            info["episode"] = {"r": self._returns.item(world), "l": steps, "t": time.time() - self._opened}
-            if game.can_be_won:
-                info["is_success"] = state.episodes.success.item(world)
-        if finished:
-            game.reset(state, ended)
-            self._returns[ended] = 0.0
-            observations = state.observation.copy()
-        return observations, rewards.astype(np.float32), ended, infos
+        infos: list[dict[str, Any]] = []
+        transition = self.worlds.loop.step(self._actions, lambda step: infos.extend(self._step_infos(step)))
+        if self.render_mode == "human":
+            self.worlds.render()
+        return self.worlds.batch.observe(), transition.rewards.astype(np.float32), transition.ended, infos
+
+    def _step_infos(self, transition: Transition) -> list[dict[str, Any]]:
+        """Reads the state that the step left, before the ended worlds are reset."""
+        batch, infos, finished = self.worlds.batch, self._infos(), np.flatnonzero(transition.ended)
+        episodes = batch.state.episodes
+        self._returns += transition.rewards
+        if len(finished):
+            for world, observation in zip(finished.tolist(), batch.observe(finished), strict=True):
+                info, steps = infos[world], episodes.steps.item(world)
+                info["terminal_observation"] = observation
+                info["TimeLimit.truncated"] = not transition.terminated[world]
+                info["episode"] = {
+                    "r": self._returns.item(world),
+                    "l": steps,
+                    "t": time.time() - self._opened,
+                }
+                if batch.game.can_be_won:
+                    info["is_success"] = episodes.success.item(world)
+            self._returns[finished] = 0.0
+        return infos
 
     def close(self) -> None:
         self.worlds.close()
@@ -94,8 +103,14 @@ class BatchVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **method_kwargs: Any
     ) -> list[Any]:
+        if method_name == "set_wrapper_attr":  # the call that reaches an environment under SB3's wrappers
+            self.set_attr(method_args[0], method_args[1], indices)
+            return [True for _ in self._get_indices(indices)]
+        if method_name == "get_wrapper_attr":
+            return self.get_attr(method_args[0], indices)
         if method_name not in ("action_masks", "render"):
-            raise AttributeError(f"a native batch offers action_masks and render, not {method_name}")
+            offered = "action_masks, render, get_wrapper_attr and set_wrapper_attr"
+            raise AttributeError(f"a native batch offers {offered}, not {method_name}")
         rows = list(getattr(self.worlds, method_name)(*method_args, **method_kwargs))
         return rows if indices is None else [rows[world] for world in self._get_indices(indices)]
 

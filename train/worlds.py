@@ -6,10 +6,9 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.options import seed_number
 from pocket_arcade.envs.core.vector import ArcadeVectorEnv
-from pocket_arcade.envs.registry import known_id, listings
+from pocket_arcade.envs.registry import known_id
 
 
 class Stream(IntEnum):
@@ -31,9 +30,3 @@ def make_worlds(env_id: str, count: int, options: dict[str, Any]) -> ArcadeVecto
     env = gym.make_vec(known_id(env_id), count, **options)
     assert isinstance(env, ArcadeVectorEnv)
     return env
-
-
-def make_game(env_id: str, options: dict[str, Any]) -> Game[Any]:
-    """Refuses whatever is not the game's own option, such as a batch's `render_mode`."""
-    kind: type[Game[Any]] = make_worlds(env_id, 1, {}).game_class
-    return kind.from_options(listings()[env_id].options | options)

@@ -9,8 +9,8 @@ from pocket_arcade.envs.balls.env import Balls
 from pocket_arcade.envs.balls.physics import RADIUS
 from pocket_arcade.envs.balls.rules import TOUCH, Arenas
 from pocket_arcade.envs.balls.sensors import FIRST_WALL, NEARNESS, READINGS, SIGHT
-from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.core.options import Option
+from pocket_arcade.envs.core.state import Array
 
 BALL_ROOM, WALL_ROOM = 20.0, 40.0  # pixels
 

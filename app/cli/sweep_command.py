@@ -80,7 +80,7 @@ def command(
 ) -> None:
     """Train many runs on Ray: seeds, and a grid or random search of settings."""
     from pocket_arcade.agents.extras import needing_extra
-    from pocket_arcade.train.runs.plan import Request
+    from pocket_arcade.train.runs.request import Request
     from pocket_arcade.train.sweep import cluster
     from pocket_arcade.train.sweep.design import SweepRequest, make_sweep, resumed_sweep
     from pocket_arcade.train.sweep.folder import holds_sweep, read_sweep, require_unused

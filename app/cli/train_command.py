@@ -27,6 +27,7 @@ def command(
     minutes: float | None,
     recipe: str | None,
     tuned: dict[str, Any],
+    features: str | None,
     device: str,
     resume: bool,
     options: dict[str, Any],
@@ -36,9 +37,9 @@ def command(
     from pocket_arcade.agents.extras import needing_extra
     from pocket_arcade.train.evaluation.scoring import describe
     from pocket_arcade.train.runs.folder import holds_run, read_plan, require_unused
-    from pocket_arcade.train.runs.plan import Request, make_plan, resumed_plan
+    from pocket_arcade.train.runs.request import Request, make_plan, resumed_plan
 
-    request = Request(env_id, algo, seed, steps, minutes, options, recipe, tuned)
+    request = Request(env_id, algo, seed, steps, minutes, options, recipe, tuned, features)
     folder = out or Path("runs", f"{env_id}-{algo or 'ppo'}-{seed or 0}")
     if resume and holds_run(folder):
         plan = resumed_plan(read_plan(folder), request)

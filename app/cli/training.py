@@ -25,7 +25,7 @@ algo_option = click.option(
 
 
 def training_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Gives a command the parameters `steps`, `minutes`, `recipe`, `tuned`, `device` and `resume`."""
+    """Gives a command the parameters of a `Request`, and `device` and `resume`."""
     for decorate in (
         click.option("--resume", is_flag=True, help="Go on from the folder's last checkpoint."),
         click.option("--device", default="cpu", help="cpu, cuda, cuda:1, mps or auto."),
@@ -36,6 +36,11 @@ def training_options(function: Callable[..., Any]) -> Callable[..., Any]:
             metavar="NAME=VALUE",
             callback=read_settings,
             help="One setting of the recipe.",
+        ),
+        click.option(
+            "--features",
+            type=click.Choice(("designed", "raw"), case_sensitive=False),
+            help="raw: a plain observation, and no shaping. [default: designed]",
         ),
         click.option("--recipe", metavar="FILE", help="A TOML file of settings, over the id's own."),
         click.option("--minutes", type=float, help="Train for this long."),

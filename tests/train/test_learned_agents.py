@@ -16,7 +16,7 @@ from pocket_arcade.agents.catalog import shipped_agents
 from pocket_arcade.agents.puzzle import distance
 from pocket_arcade.envs.registry import listings
 from pocket_arcade.train.evaluation.scoring import play_evaluation
-from pocket_arcade.train.runs.plan import Request, make_plan
+from pocket_arcade.train.runs.request import Request, make_plan
 from pocket_arcade.train.runs.training_env import TrainingEnv
 
 SHIPPED_IDS = [env_id for env_id in listings() if env_id != "Puzzle24-v0"]
@@ -167,9 +167,9 @@ def test_features_always_leave_a_choice_and_every_choice_is_legal(env_id, option
     practice.start()
     rng = np.random.default_rng(0)
     for _ in range(60):
-        inputs, allowed, _ = practice.sight
+        inputs, allowed, _ = practice.policy_input
         assert np.isfinite(inputs).all()
         assert allowed.any(axis=1).all()
         choices = (rng.random(allowed.shape) + allowed).argmax(axis=1)
-        assert practice.state.mask[np.arange(16), practice.sight.actions(choices)].all()
+        assert practice.state.mask[np.arange(16), practice.policy_input.actions(choices)].all()
         practice.step(choices)

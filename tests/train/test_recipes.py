@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pocket_arcade.train.ppo import Settings
-from pocket_arcade.train.runs.plan import Request, make_plan
+from pocket_arcade.train.runs.request import Request, make_plan
 
 CLEAN = "[ppo]\nlearning_rate = 0.002\nlayers = [8, 8]\n[ppo.aids]\npass_rate = 0.5\n"
 

@@ -17,7 +17,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from pocket_arcade.agents.weights import read_tensors
 from pocket_arcade.train.runs import loop as running
 from pocket_arcade.train.runs.loop import Run, train
-from pocket_arcade.train.runs.plan import Request, make_plan
+from pocket_arcade.train.runs.request import Request, make_plan
 
 QUICK = {
     "worlds": 32,
@@ -73,7 +73,7 @@ def test_resuming_restores_counters_schedule_and_curriculum(tmp_path):
     tensors, notes = read_tensors(tmp_path / "latest.safetensors")
     assert notes["standing"]["curriculum"]["scramble"] > plan.aids["first_scramble"]
     run = Run(plan, tmp_path, "cpu", lambda standing: None)
-    assert run.learner.practice.aids.curriculum == notes["standing"]["curriculum"]
+    assert run.learner.env.curriculum.levels == notes["standing"]["curriculum"]
     train(plan, tmp_path, resume=True)
     assert [int(row["steps"]) for row in log(tmp_path)] == [0, 1024, 2048, 3072, 4096]
     rate = float(log(tmp_path)[-1]["train/learning_rate"])

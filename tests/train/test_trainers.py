@@ -9,7 +9,7 @@ from pocket_arcade.agents import make_agent
 from pocket_arcade.agents.weights import read_tensors, write_tensors
 from pocket_arcade.envs.registry import listings
 from pocket_arcade.train.runs.algorithms import ALGORITHMS
-from pocket_arcade.train.runs.plan import Request, learner_class, make_plan
+from pocket_arcade.train.runs.request import Request, learner_class, make_plan
 
 SMALL_PUZZLE = ("Puzzle8-v0", "--set", "rows=2")
 BRIEF = {"validations": 1, "validation_episodes": 20, "evaluation_episodes": 100, "layers": [64]}
@@ -53,8 +53,8 @@ def one_round(env_id, algo, options, **settings):
     plan = make_plan(Request(env_id, algo, 0, None, None, options, None, settings))
     learner = learner_class(algo)(plan, torch.device("cpu"), 0)
     before = {name: tensor.clone() for name, tensor in learner.playing_weights().items()}
-    learner.practice.aids.before_round(0.0)
-    learner.practice.start()
+    learner.env.curriculum.update(0.0)
+    learner.env.start()
     learner.learn_round()
     after = learner.playing_weights()
     assert all(tensor.isfinite().all() for tensor in after.values())

@@ -10,12 +10,13 @@ from tqdm import tqdm
 from pocket_arcade.agents import Agent, make_agent
 from pocket_arcade.agents.base import AnyEnv
 from pocket_arcade.agents.stored import read_record
+from pocket_arcade.envs.core.game import make_game
 from pocket_arcade.envs.core.options import whole_number
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.registry import listings
 from pocket_arcade.train.evaluation.episodes import Played, play_episodes
 from pocket_arcade.train.evaluation.intervals import half_width, plus_minus
-from pocket_arcade.train.worlds import Stream, derive_seeds, make_game, make_worlds
+from pocket_arcade.train.worlds import Stream, derive_seeds, make_worlds
 
 MAX_EPISODES = 100_000
 # Experts take up to seconds an episode. Their returns on seed 0 are on record; elsewhere they play a few.

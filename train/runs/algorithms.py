@@ -1,3 +1,11 @@
-"""The trainers' names, apart from their slow imports. Each is a module here, with `_` for `-`."""
+"""The trainers, by name, so that listing them imports no torch."""
 
-ALGORITHMS = ("ppo", "dqn", "recurrent-ppo", "sac", "imitation", "value")
+LEARNERS = {
+    "ppo": "pocket_arcade.train.ppo:PpoLearner",
+    "dqn": "pocket_arcade.train.dqn:DqnLearner",
+    "recurrent-ppo": "pocket_arcade.train.recurrent_ppo:RecurrentPpoLearner",
+    "sac": "pocket_arcade.train.sac:SacLearner",
+    "imitation": "pocket_arcade.train.imitation:ImitationLearner",
+    "value": "pocket_arcade.train.value:ValueLearner",
+}
+ALGORITHMS = tuple(LEARNERS)

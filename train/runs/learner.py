@@ -14,7 +14,7 @@ from pocket_arcade.agents.weights import NETWORK, as_arrays, under
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.files.reading import MEGABYTE
 from pocket_arcade.train.runs.plan import Plan
-from pocket_arcade.train.runs.settings import CommonSettings, checked
+from pocket_arcade.train.runs.settings import CommonSettings
 from pocket_arcade.train.runs.training_env import TrainingEnv
 from pocket_arcade.train.worlds import Stream, derive_seeds
 
@@ -24,19 +24,22 @@ MASKED_SCORE = -1e8  # finite, so that a masked choice adds 0, not NaN, to an en
 
 
 class Learner(ABC, Generic[SettingsT]):
+    """One algorithm on one plan. `Run` calls `learn_round` until the run is over."""
+
     settings_class: ClassVar[type[Any]]
     network_kind = "game"  # as the card names it
+    uses_aids = True  # the game's shaping and curriculum
     network: nn.Module  # what the agent plays with
 
     def __init__(self, plan: Plan, device: torch.device, steps_done: int) -> None:
         self.plan, self.device, self.steps = plan, device, steps_done
-        self.settings: SettingsT = checked(self.settings_class, plan.settings)
+        self.settings: SettingsT = self.settings_class(**plan.settings)
         self.progress = 0.0
         self.seed = derive_seeds(plan.seed, Stream.LEARNER, 1, steps_done)[0] % 2**32
         torch.set_num_threads(self.settings.threads)
         torch.manual_seed(self.seed)
-        self.practice = TrainingEnv(plan, self.settings.worlds, steps_done)
-        self.features = self.practice.features
+        self.env = TrainingEnv(plan, self.settings.worlds, steps_done, self.uses_aids)
+        self.features = self.env.features
         self.build()
 
     @staticmethod
@@ -68,7 +71,7 @@ class Learner(ABC, Generic[SettingsT]):
     def card(self) -> Card:
         plan, features = self.plan, self.features
         shape = self.network_kind, self.settings.layers, features.version
-        play = self.settings.play if self.practice.batch.action_count else "greedy"
+        play = self.settings.play if self.env.batch.action_count else "greedy"
         return Card(plan.id, plan.options, plan.algo, *shape, play, features.memory, plan.command)
 
     def agent(self, card: Card, env: AnyEnv) -> Agent:

@@ -18,7 +18,8 @@ from pocket_arcade.train.evaluation.episodes import play_episodes
 from pocket_arcade.train.evaluation.scoring import evaluate
 from pocket_arcade.train.runs import folder as run_folder
 from pocket_arcade.train.runs.folder import EVALUATION_FILE, LATEST_FILE, LOG_FILE, TENSORBOARD_FOLDER
-from pocket_arcade.train.runs.plan import Plan, learner_class
+from pocket_arcade.train.runs.plan import Plan
+from pocket_arcade.train.runs.request import learner_class
 from pocket_arcade.train.worlds import Stream, derive_seeds
 
 BAR_FORMAT = "{desc} {percentage:3.0f}%|{bar}| {remaining} left{postfix}"
@@ -60,26 +61,26 @@ class Run:
         self, plan: Plan, folder: Path, device: str, on_checkpoint: Callable[[TrainState], None]
     ) -> None:
         self.plan, self.folder, self._on_checkpoint = plan, folder, on_checkpoint
-        tensors, self.standing = _read_checkpoint(folder / LATEST_FILE)
-        self.learner = learner_class(plan.algo)(plan, find_device(device), self.standing.steps)
+        tensors, self.state = _read_checkpoint(folder / LATEST_FILE)
+        self.learner = learner_class(plan.algo)(plan, find_device(device), self.state.steps)
         self.settings = self.learner.settings
         if tensors:
             try:
                 self.learner.restore(tensors)
             except (RuntimeError, KeyError, ValueError):
                 raise ValueError(f"{folder}: the checkpoint does not fit the run's settings") from None
-            self.learner.practice.aids.curriculum.update(self.standing.curriculum)
+            self.learner.env.curriculum.levels.update(self.state.curriculum)
         best = folder / BEST_FILE
         self._best_return = read_tensors(best)[1].get("mean_return") if best.exists() else None
         self._clocks = time.monotonic(), time.process_time()
         self._validation_repaid_at = 0.0  # when learning will have had as long as the last validation took
 
     def _progress(self) -> float:
-        standing, now = self.standing, (time.monotonic(), time.process_time())
-        standing.seconds += now[0] - self._clocks[0]
-        standing.cpu_seconds += now[1] - self._clocks[1]
-        standing.steps, self._clocks = self.learner.steps, now
-        return self.plan.progress(standing.steps, standing.seconds)
+        state, now = self.state, (time.monotonic(), time.process_time())
+        state.seconds += now[0] - self._clocks[0]
+        state.cpu_seconds += now[1] - self._clocks[1]
+        state.steps, self._clocks = self.learner.steps, now
+        return self.plan.progress(state.steps, state.seconds)
 
     def _validation_due(self, before: float, progress: float) -> bool:
         """A run by the clock skips validations that would leave under half of its time for learning."""
@@ -88,7 +89,7 @@ class Run:
         return progress >= 1.0 or (affordable and int(progress * points) > int(before * points))
 
     def _validate(self, readings: dict[str, float], board: SummaryWriter) -> str:
-        plan, learner, standing, started = self.plan, self.learner, self.standing, time.monotonic()
+        plan, learner, state, started = self.plan, self.learner, self.state, time.monotonic()
         if not all(tensor.isfinite().all() for tensor in learner.playing_weights().values()):
             raise ValueError("the weights are no longer finite; try a lower learning_rate")
         seeds = derive_seeds(plan.seed, Stream.VALIDATION, self.settings.validation_episodes)
@@ -97,66 +98,62 @@ class Run:
         if self._best_return is None or played["mean_return"] >= self._best_return:
             self._best_return = played["mean_return"]
             write_tensors(
-                self.folder / BEST_FILE, learner.playing_weights(), {"steps": standing.steps, **played}
+                self.folder / BEST_FILE, learner.playing_weights(), {"steps": state.steps, **played}
             )
-        figures = played | learner.practice.readings() | readings
-        standing.log.append({"steps": standing.steps, "seconds": round(standing.seconds, 2)} | figures)
+        figures = played | learner.env.readings() | readings
+        state.log.append({"steps": state.steps, "seconds": round(state.seconds, 2)} | figures)
         for name, value in figures.items():
             if value is not None:
-                board.add_scalar(name if "/" in name else f"validation/{name}", value, standing.steps)
+                board.add_scalar(name if "/" in name else f"validation/{name}", value, state.steps)
         board.flush()
         ended = time.monotonic()
         self._validation_repaid_at = ended + (ended - started)
         success = "" if played["success_rate"] is None else f", success {played['success_rate']:.0%}"
-        return f"{standing.steps:,} steps, return {played['mean_return']:.2f}{success}"
+        return f"{state.steps:,} steps, return {played['mean_return']:.2f}{success}"
 
     def _save(self) -> None:
-        self.standing.curriculum = {
-            name: float(value) for name, value in self.learner.practice.aids.curriculum.items()
+        self.state.curriculum = {
+            name: float(value) for name, value in self.learner.env.curriculum.levels.items()
         }
-        write_tensors(
-            self.folder / LATEST_FILE, self.learner.checkpoint(), {"standing": asdict(self.standing)}
-        )
-        run_folder.write_table(self.folder / LOG_FILE, self.standing.log)
-        self._on_checkpoint(self.standing)
+        write_tensors(self.folder / LATEST_FILE, self.learner.checkpoint(), {"standing": asdict(self.state)})
+        run_folder.write_table(self.folder / LOG_FILE, self.state.log)
+        self._on_checkpoint(self.state)
 
     def learn(self) -> None:
-        learner, standing = self.learner, self.standing
-        progress = self.plan.progress(standing.steps, standing.seconds)
-        learner.practice.aids.before_round(progress)
-        learner.practice.start()
+        learner, state = self.learner, self.state
+        progress = self.plan.progress(state.steps, state.seconds)
+        learner.env.curriculum.update(progress)
+        learner.env.start()
         # TensorBoard hides what a killed process logged past its checkpoint.
-        events = SummaryWriter(
-            self.folder / TENSORBOARD_FOLDER, purge_step=standing.steps + bool(standing.log)
-        )
+        events = SummaryWriter(self.folder / TENSORBOARD_FOLDER, purge_step=state.steps + bool(state.log))
         bar = tqdm(
             desc=self.plan.id, total=1.0, initial=progress, bar_format=BAR_FORMAT, smoothing=0, disable=None
         )
         with events as board, bar:
-            if not standing.log:
+            if not state.log:
                 bar.set_postfix_str(self._validate({}, board))
                 self._save()
-            saved_at = standing.seconds
+            saved_at = state.seconds
             while progress < 1.0:
                 learner.progress = progress
-                learner.practice.aids.before_round(progress)
+                learner.env.curriculum.update(progress)
                 readings = learner.learn_round()
                 before, progress = progress, self._progress()
                 due = self._validation_due(before, progress)
                 if due:
                     bar.set_postfix_str(status := self._validate(readings, board), refresh=False)
                     if bar.disable:
-                        print(f"{progress:4.0%} {standing.seconds:5.0f} s, {status}", file=sys.stderr)
-                if due or standing.seconds - saved_at >= self.settings.checkpoint_seconds:
+                        print(f"{progress:4.0%} {state.seconds:5.0f} s, {status}", file=sys.stderr)
+                if due or state.seconds - saved_at >= self.settings.checkpoint_seconds:
                     self._save()
-                    saved_at = standing.seconds
+                    saved_at = state.seconds
                 bar.update(progress - bar.n)
 
     def conclude(self) -> dict[str, Any]:
-        plan, standing = self.plan, self.standing
-        run_folder.write_table(self.folder / LOG_FILE, standing.log)
+        plan, state = self.plan, self.state
+        run_folder.write_table(self.folder / LOG_FILE, state.log)
         summary = evaluate(plan.id, self.folder, self.settings.evaluation_episodes, 0, plan.options).summary
-        summary |= {"steps": standing.steps, "seconds": standing.seconds, "cpu_seconds": standing.cpu_seconds}
+        summary |= {"steps": state.steps, "seconds": state.seconds, "cpu_seconds": state.cpu_seconds}
         write_record(self.folder / EVALUATION_FILE, summary | {"agent": plan.algo})
         return summary
 
@@ -166,7 +163,7 @@ def train(
     folder: Path,
     device: str = "cpu",
     resume: bool = False,
-    on_checkpoint: Callable[[TrainState], None] = lambda standing: None,
+    on_checkpoint: Callable[[TrainState], None] = lambda state: None,
 ) -> dict[str, Any]:
     """Runs a plan to its end, and returns the best checkpoint's evaluation."""
     fresh = not (resume and run_folder.holds_run(folder))
@@ -178,7 +175,7 @@ def train(
             run_folder.require_unused(folder)
         run_folder.write_plan(folder, plan, str(run.learner.device))
         run.learner.card().write(folder)
-        if plan.progress(run.standing.steps, run.standing.seconds) < 1.0:
+        if plan.progress(run.state.steps, run.state.seconds) < 1.0:
             (folder / EVALUATION_FILE).unlink(missing_ok=True)  # a run that goes further outdates it
             run.learn()
         return run.conclude()

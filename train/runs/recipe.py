@@ -1,48 +1,60 @@
 """Recipes: TOML files of settings, with a table for each algorithm."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pocket_arcade.agents.stored import FORMAT_VERSION, check_version
+from pocket_arcade.envs.files.formats import Format
 from pocket_arcade.envs.files.reading import parse_toml, read_text
 from pocket_arcade.envs.registry import listings
 from pocket_arcade.train.runs.algorithms import ALGORITHMS
 
+RECIPE_FORMAT = Format("recipes")
+RAW = "-raw"  # [ppo-raw] is read in place of [ppo] for training on a plain observation
+ALGORITHM_TABLES = (*ALGORITHMS, *(algo + RAW for algo in ALGORITHMS))
 TABLES = ("aids", "options")
 MAX_DEPTH = 3  # as in ppo.aids.bonus
 
 
-def own_recipe(env_id: str, algo: str) -> dict[str, Any]:
+def own_recipe(env_id: str, table: str) -> dict[str, Any]:
     path = listings()[env_id].spec.data_path("recipes", f"{env_id}.toml")
-    return _read(path, algo, own=True) if path else {}
+    return _read(path, table, own=True) if path else {}
 
 
-def overridden(recipe: dict[str, Any], algo: str, file: str | None, tuned: dict[str, Any]) -> dict[str, Any]:
+def overridden(recipe: dict[str, Any], table: str, file: str | None, tuned: dict[str, Any]) -> dict[str, Any]:
     """A recipe under a user's file, under single settings such as `{"aids.bonus": 0}`."""
-    layers = [recipe, _read(file, algo) if file else {}]
+    layers = [recipe, _read(file, table) if file else {}]
     for name, value in tuned.items():
-        table, dot, inner = name.partition(".")
-        layers.append(_tidy({table: {inner: value}} if dot else {name: value}))
+        outer, dot, inner = name.partition(".")
+        layers.append(_tidy({outer: {inner: value}} if dot else {name: value}))
     return _merged(layers)
 
 
-def _read(path: str | Path, algo: str, own: bool = False) -> dict[str, Any]:
+def _read(path: str | Path, table: str, own: bool = False) -> dict[str, Any]:
     """Settings outside any algorithm's table hold for all of them."""
     text = read_text(path)
-    try:
-        shared = _tidy(parse_toml(text, hint="a setting reads learning_rate = 3e-4"))
-        version = shared.pop("format_version", FORMAT_VERSION)
-        tables = {name: shared.pop(name.replace("-", "_"), {}) for name in ALGORITHMS}
-        if not isinstance(tables[algo], dict):
-            raise ValueError(f"{algo} must be a table, as in [{algo}]")
-        if not shared and not tables[algo] and any(tables.values()) and not own:
+    with naming(path):
+        typed = _tidy(parse_toml(text, hint="a setting reads learning_rate = 3e-4"))
+    shared = RECIPE_FORMAT.upgrade(typed, path, typed=True)
+    tables = {name: shared.pop(name.replace("-", "_"), {}) for name in ALGORITHM_TABLES}
+    with naming(path):
+        if not isinstance(tables[table], dict):
+            raise ValueError(f"{table} must be a table, as in [{table}]")
+        if not shared and not tables[table] and any(tables.values()) and not own:
             present = ", ".join(name for name in tables if tables[name])
-            raise ValueError(f"it has settings for {present}, but none for {algo}; choose with --algo")
-        recipe = _merged([shared, tables[algo]])
+            advice = "choose with --algo and --features"
+            raise ValueError(f"it has settings for {present}, but none for {table}; {advice}")
+        return _merged([shared, tables[table]])
+
+
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Puts the place in front of a refusal."""
+    try:
+        yield
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
-    check_version(version, path)
-    return recipe
+        raise ValueError(f"{place}: {error}") from None
 
 
 def _tidy(table: dict[str, Any], depth: int = 1) -> dict[str, Any]:

@@ -1,8 +1,8 @@
-"""Runs a Stable-Baselines3 algorithm on practice worlds, one round at a time."""
+"""Runs a Stable-Baselines3 algorithm on a `TrainingEnv`, one round at a time."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from gymnasium import spaces
@@ -11,30 +11,24 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from pocket_arcade.envs.core.options import Option
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.train.runs.learner import Learner
-from pocket_arcade.train.runs.settings import CommonSettings, setting
+from pocket_arcade.train.runs.settings import CommonSettings
 from pocket_arcade.train.runs.training_env import TrainingEnv
 
 
 @dataclass(frozen=True)
 class RewardSettings(CommonSettings):
-    gamma: float = setting(0.99)  # the discount
-    reward_scale: float = setting(1.0, 0, 1000)  # networks learn values of about 1 best
+    """What every trainer that learns from rewards has."""
 
-
-@dataclass(frozen=True)
-class ReplaySettings(RewardSettings):
-    worlds: int = setting(64, 1, 65_536)
-    batch_size: int = setting(256, 2, 1_000_000)
-    buffer_size: int = setting(100_000, 1, 10**9)  # steps kept for replay; checkpoints leave them out
-    warm_up_steps: int = setting(2000, 0, 10**9)  # played before learning, also after resuming
-    gradient_steps: int = setting(1, 1, 1000)  # after each step of all the worlds
-    lookahead: int = setting(3, 1, 100)  # steps of real reward in a target
+    gamma: Annotated[float, Option("The discount factor.", 0, 1)] = 0.99
+    reward_scale: Annotated[
+        float, Option("Rewards are multiplied by this, since networks learn values near 1 best.", 0, 1000)
+    ] = 1.0
 
 
 SettingsT = TypeVar("SettingsT", bound=RewardSettings)
-REPLAY_ROUND = 16  # steps of each world
 
 
 class TrainingVecEnv(VecEnv):
@@ -43,52 +37,53 @@ class TrainingVecEnv(VecEnv):
     # SB3 values each truncated episode's future in a pass of its own. Given this, one pass serves them all.
     future_value: Callable[[Array], Array] | None = None
 
-    def __init__(self, practice: TrainingEnv, reward_scale: float, shows_masks: bool) -> None:
-        self._practice, self._reward_scale, self._shows_masks = practice, reward_scale, shows_masks
-        features, batch = practice.features, practice.batch
+    def __init__(self, env: TrainingEnv, reward_scale: float, shows_masks: bool) -> None:
+        self._env, self._reward_scale, self._shows_masks = env, reward_scale, shows_masks
+        features, batch = env.features, env.batch
         size = features.size + features.choices * shows_masks
-        acted = spaces.Discrete(features.choices) if batch.action_count else practice.game.action_space
-        super().__init__(batch.worlds, spaces.Box(-np.inf, np.inf, (size,), np.float32), acted)
+        acted = spaces.Discrete(features.choices) if batch.action_count else env.game.action_space
+        low, high = (0, 255) if features.dtype == np.uint8 else (-np.inf, np.inf)
+        super().__init__(batch.worlds, spaces.Box(low, high, (size,), features.dtype), acted)
 
     def reset(self) -> Array:
-        inputs, allowed, _ = self._practice.sight
+        inputs, allowed, _ = self._env.policy_input
         return np.hstack([inputs, allowed]) if self._shows_masks and allowed is not None else inputs
 
     def step_async(self, actions: Array) -> None:
         self._choices = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        rewards, ended, cut, last_inputs = self._practice.step(self._choices)
+        rewards, ended, cut, last_inputs = self._env.step(self._choices)
         infos: list[dict[str, Any]] = [{}] * self.num_envs
         rewards *= self._reward_scale
         if self.future_value is not None and len(cut):
             rewards[cut] += self.future_value(last_inputs)
             return self.reset(), rewards, ended, infos
         if self._shows_masks and len(cut):
-            last_inputs = np.pad(
-                last_inputs, [(0, 0), (0, self._practice.features.choices)], constant_values=1
-            )
+            last_inputs = np.pad(last_inputs, [(0, 0), (0, self._env.features.choices)], constant_values=1)
         for world, inputs in zip(cut.tolist(), last_inputs, strict=True):
             infos[world] = {"terminal_observation": inputs, "TimeLimit.truncated": True}
         return self.reset(), rewards, ended, infos
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> Any:
-        return {"action_masks": self._practice.sight.allowed}[method_name]
+        return {"action_masks": self._env.policy_input.allowed}[method_name]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [None] * self.num_envs
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise AttributeError("practice worlds are set through their aids")
+        raise AttributeError("the curriculum sets the options of these worlds")
 
     def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
         return [False] * self.num_envs
 
     def close(self) -> None:
-        """TrainingEnv worlds hold no window and no thread."""
+        self._env.close()
 
 
 class Sb3Learner(Learner[SettingsT]):
+    """A round is one call of the model's `learn`."""
+
     model: Any
     round_steps: int  # of each world
 
@@ -96,23 +91,12 @@ class Sb3Learner(Learner[SettingsT]):
         """What every algorithm's constructor takes."""
         settings = self.settings
         return {
-            "env": TrainingVecEnv(self.practice, settings.reward_scale, shows_masks),
+            "env": TrainingVecEnv(self.env, settings.reward_scale, shows_masks),
             "learning_rate": lambda _: self.learning_rate,  # SB3 would count progress within one round
             "batch_size": settings.batch_size,
             "gamma": settings.gamma,
             "seed": self.seed,
             "device": self.device,
-        }
-
-    def replay_arguments(self, settings: ReplaySettings) -> dict[str, Any]:
-        self.require_room(2 * settings.buffer_size + settings.batch_size, "buffer_size")
-        self.round_steps = REPLAY_ROUND
-        return {
-            "buffer_size": settings.buffer_size,
-            "learning_starts": self.steps + settings.warm_up_steps,
-            "train_freq": 1,
-            "gradient_steps": settings.gradient_steps,
-            "n_steps": settings.lookahead,
         }
 
     def learn_round(self) -> dict[str, float]:

@@ -1,56 +1,71 @@
-"""Settings are dataclasses whose fields carry their limits, so that recipes are checked in one place."""
+"""The settings that every trainer has, and the check of a recipe's values against their `Option`s."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, TypeAlias, get_origin
 
-from pocket_arcade.agents.card import MAX_UNITS, PLAY_STYLES, checked_layers
-from pocket_arcade.envs.core.options import choice, flag, real_number, refuse_unknown, whole_number
+from pocket_arcade.agents.card import MAX_LAYERS, MAX_UNITS
+from pocket_arcade.envs.core.options import Option, checked, declared_options, refuse_unknown
 
 MAX_STEPS = 10**12
-Value = TypeVar("Value")
-SettingsT = TypeVar("SettingsT")
 
-
-def setting(default: Value, low: float = 0, high: float = 1, choices: tuple[str, ...] = ()) -> Value:
-    """A field that takes its default's type: bool, int or float within limits, a choice, or layer sizes."""
-    return field(default_factory=lambda: default, metadata={"limits": (low, high), "choices": choices})
-
-
-def checked(kind: type[SettingsT], given: dict[str, Any], noun: str = "setting") -> SettingsT:
-    described: Any = kind
-    known, defaults = {entry.name: entry.metadata for entry in fields(described)}, kind()
-    refuse_unknown(noun, given, known)
-    return kind(**{name: _check(name, given[name], getattr(defaults, name), known[name]) for name in given})
-
-
-def _check(name: str, value: Any, default: Any, metadata: Any) -> Any:
-    if isinstance(default, bool):
-        return flag(name, value)
-    if isinstance(default, list):
-        layers = checked_layers(name, value)
-        if default and not layers:
-            raise ValueError(f"{name} needs at least one size, up to {MAX_UNITS}")
-        return layers
-    if isinstance(default, str):
-        return choice(name, value.lower() if isinstance(value, str) else value, metadata["choices"])
-    if isinstance(default, int):
-        whole = int(value) if isinstance(value, float) and value.is_integer() else value  # such as 1e6
-        return whole_number(name, whole, *metadata["limits"])
-    return real_number(name, value, *metadata["limits"])
+# A trainer that has another default for one of these declares it again, with the same type.
+Steps: TypeAlias = Annotated[
+    int, Option("The run's length, summed over all worlds. A run ends on a whole round.", 1, MAX_STEPS)
+]
+Worlds: TypeAlias = Annotated[int, Option("How many worlds are played side by side.", 1, 65_536)]
+Layers: TypeAlias = Annotated[list[int], Option("The units of each hidden layer.", 1, MAX_UNITS, MAX_LAYERS)]
+BatchSize: TypeAlias = Annotated[int, Option("The samples in one gradient step.", 2, 1_000_000)]
+Validations: TypeAlias = Annotated[int, Option("The points on the learning curve.", 1, 1000)]
+ValidationEpisodes: TypeAlias = Annotated[int, Option("The episodes of each validation.", 1, 100_000)]
+EvaluationEpisodes: TypeAlias = Annotated[
+    int, Option("The episodes that the best checkpoint plays at the end.", 1, 100_000)
+]
+GreedyPlay: TypeAlias = Annotated[
+    Literal["greedy"], Option("Values are not probabilities, so the agent always takes the best action.")
+]
 
 
 @dataclass(frozen=True)
 class CommonSettings:
     """What every trainer has."""
 
-    steps: int = setting(1_000_000, 1, MAX_STEPS)  # over all worlds; a run ends on a whole round
-    worlds: int = setting(256, 1, 65_536)  # played side by side
-    layers: list[int] = setting([128, 128])  # noqa: RUF009 # units of each hidden layer
-    learning_rate: float = setting(1e-3)  # of Adam, falling in a straight line to zero
-    batch_size: int = setting(1024, 2, 1_000_000)  # samples in one gradient step
-    play: str = setting("greedy", choices=PLAY_STYLES)  # how the trained agent picks among its scores
-    threads: int = setting(1, 1, 256)  # of torch; another count can give other weights
-    validations: int = setting(25, 1, 1000)  # points on the learning curve
-    validation_episodes: int = setting(200, 1, 100_000)  # at each of them
-    evaluation_episodes: int = setting(1000, 1, 100_000)  # for the best checkpoint, at the end
-    checkpoint_seconds: float = setting(10.0, 0, 86_400)  # the most work that a kill can lose, plus a round
+    steps: Steps = 1_000_000
+    worlds: Worlds = 256
+    layers: Layers = field(default_factory=lambda: [128, 128])
+    learning_rate: Annotated[
+        float, Option("Adam's first learning rate, which falls in a straight line to zero.", 0, 1)
+    ] = 1e-3
+    batch_size: BatchSize = 1024
+    play: Annotated[
+        Literal["greedy", "samples"], Option("Whether the agent takes its best action, or draws one.")
+    ] = "greedy"
+    threads: Annotated[
+        int, Option("The CPU cores that the run uses. Another count can give other weights.", 1, 256)
+    ] = 1
+    validations: Validations = 25
+    validation_episodes: ValidationEpisodes = 200
+    evaluation_episodes: EvaluationEpisodes = 1000
+    checkpoint_seconds: Annotated[
+        float, Option("The time between checkpoints, which is what a kill can lose.", 0, 86_400)
+    ] = 10.0
+
+    def __post_init__(self) -> None:
+        if not self.layers:
+            raise ValueError(f"layers needs at least one size, up to {MAX_UNITS:,}")
+
+
+def checked_settings(given: Mapping[str, Any], noun: str, *owners: Callable[..., Any]) -> dict[str, Any]:
+    """Values as a recipe gives them, each checked against the `Option` that one of the owners declares."""
+    declared = {name: entry for owner in owners for name, entry in declared_options(owner).items()}
+    refuse_unknown(noun, given, declared)
+    return {
+        name: checked(name, _as_meant(value, declared[name].kind), *declared[name][:2])
+        for name, value in given.items()
+    }
+
+
+def _as_meant(value: Any, kind: Any) -> Any:
+    if kind is int and isinstance(value, float) and value.is_integer():  # such as 1e6
+        return int(value)
+    return value.lower() if get_origin(kind) is Literal and isinstance(value, str) else value

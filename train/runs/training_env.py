@@ -1,31 +1,53 @@
-"""The worlds that a learner practises in: the game, seen through its features and eased by its aids."""
+"""The worlds that a learner trains in: the game, with its features, shaping and curriculum."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium.vector import AutoresetMode
 
+from pocket_arcade.agents.curriculum import Curriculum, curriculum_class
 from pocket_arcade.agents.features import features_for
-from pocket_arcade.agents.shaping import aids_class
+from pocket_arcade.agents.shaping import Shaping, shaping_class
+from pocket_arcade.envs.core.batch import Batch
+from pocket_arcade.envs.core.game import Game, make_game
+from pocket_arcade.envs.core.loop import StepLoop, Transition
+from pocket_arcade.envs.core.options import declared_options
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.train.runs.plan import Plan
-from pocket_arcade.train.runs.settings import checked
-from pocket_arcade.train.worlds import Stream, derive_seeds, make_worlds
+from pocket_arcade.train.worlds import Stream, derive_seeds
 
 
 class Outcome(NamedTuple):
-    rewards: Array
+    """A step as the learner meets it."""
+
+    rewards: Array  # the game's, plus the shaping's bonus
     ended: Array
     cut: Array  # the numbers of the worlds that were truncated
     last_inputs: Array  # what those would have seen next
 
 
+def aid_classes(game: Game[Any]) -> tuple[type[Shaping[Any, Any]], type[Curriculum[Any, Any]]]:
+    """Training on a plain observation has the game's own rewards."""
+    return Shaping if game.common.observation else shaping_class(game), curriculum_class(game)
+
+
 class TrainingEnv:
-    def __init__(self, plan: Plan, worlds: int, steps_done: int) -> None:
-        self.batch = make_worlds(plan.id, worlds, plan.options).batch
-        self.game, self.state = self.batch.game, self.batch.state
+    """`policy_input` is what the learner sees now. Ended worlds are reset within the same step."""
+
+    def __init__(self, plan: Plan, worlds: int, steps_done: int, aided: bool = True) -> None:
+        self.game = make_game(plan.id, plan.options)
+        self.batch = Batch(self.game, worlds)
+        self.state = self.batch.state
         self.features = features_for(self.game)
-        kind = aids_class(self.game)
-        self.aids = kind(self.game, checked(kind.settings_class, plan.aids, "aid"), worlds)
+
+        def build(kind: Callable[..., Any]) -> Any:
+            return kind(self.game, worlds, **{name: plan.aids[name] for name in declared_options(kind)})
+
+        shaping, curriculum = aid_classes(self.game) if aided else (Shaping, Curriculum)
+        self.shaping: Shaping[Any, Any] = build(shaping)
+        self.curriculum: Curriculum[Any, Any] = build(curriculum)
+        self._loop = StepLoop(self.batch, AutoresetMode.SAME_STEP)
         # A resumed run gets new worlds, and does not replay its first ones.
         self._seeds = derive_seeds(plan.seed, Stream.TRAINING, worlds, steps_done)
         self._returns = np.zeros(worlds)
@@ -33,34 +55,45 @@ class TrainingEnv:
 
     def start(self) -> None:
         self.batch.reset(self.batch.everyone, self._seeds, None)
-        self.aids.after_reset(self.state, self.batch.everyone)
-        self.sight = self.features.encode(self.state.observation, self.state.observation, self.state.mask)
+        self._observations = self.batch.observe()
+        self._begin(self.batch.everyone)
 
     def step(self, choices: Array) -> Outcome:
+        transition = self._loop.step(self.policy_input.actions(choices), self._before_reset)
+        self._begin(transition.ended)
+        return self._outcome
+
+    def _before_reset(self, transition: Transition) -> None:
         state, episodes = self.state, self.state.episodes
-        previous = state.observation.copy()
-        self.batch.load_actions(self.sight.actions(choices))
-        self.game.step(state, self.batch.actions, self.batch.everyone)
-        self._returns += episodes.reward
-        self.aids.after_step(state, self.batch.actions)
-        rewards, ended = episodes.reward.astype(np.float32), episodes.terminated | episodes.truncated
-        settled = episodes.terminated | self.aids.settled(state)
+        transition.truncated[:] |= self.curriculum.truncates(state)
+        ended, settled = transition.ended, transition.terminated | self.shaping.ends_return(state)
+        self.curriculum.record(state, ended)
+        rewards = (transition.rewards + self.shaping.bonus(state)).astype(np.float32)
         cut = np.flatnonzero(ended & ~settled)
-        last_inputs = self.features.inputs(state.observation[cut], previous[cut]) if len(cut) else cut
+        last = self.features.inputs(self.batch.observe(cut), self._observations[cut]) if len(cut) else cut
+        self._outcome = Outcome(rewards, ended | settled, cut, last)
+        self._returns += transition.rewards
         if ended.any():
             self._finished.append(np.column_stack([self._returns, episodes.steps, episodes.success])[ended])
             self._returns[ended] = 0.0
-            self.game.reset(state, ended)
-            self.aids.after_reset(state, ended)
-            previous[ended] = state.observation[ended]
-        self.sight = self.features.encode(state.observation, previous, state.mask)
-        return Outcome(rewards, ended | settled, cut, last_inputs)
+
+    def _begin(self, fresh: Array) -> None:
+        """Looks at the worlds, of which the marked ones have just been reset."""
+        previous, self._observations = self._observations, self.batch.observe()
+        if fresh.any():
+            self.shaping.begin(self.state, fresh)
+            previous = previous.copy()  # the learner may still hold it as its last input
+            previous[fresh] = self._observations[fresh]
+        self.policy_input = self.features.encode(self._observations, previous, self.state.mask)
 
     def readings(self) -> dict[str, Any]:
-        """How the episodes since the last call went, in the game's rewards but on the aids' starts."""
-        readings = {f"curriculum/{name}": value for name, value in self.aids.curriculum.items()}
+        """How the episodes since the last call went, in the game's rewards but on the curriculum's starts."""
+        readings = {f"curriculum/{name}": value for name, value in self.curriculum.levels.items()}
         if self._finished:
             means = np.concatenate(self._finished).mean(axis=0).tolist()
             readings |= zip(("practice/return", "practice/length", "practice/success"), means, strict=True)
         self._finished = []
         return readings
+
+    def close(self) -> None:
+        self._loop.close()

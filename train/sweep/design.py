@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
-from pocket_arcade.train.runs.plan import Plan, Request, learner_class, make_plan, resumed_plan
+from pocket_arcade.train.runs.plan import Plan
 from pocket_arcade.train.runs.recipe import TABLES
+from pocket_arcade.train.runs.request import Request, learner_class, make_plan, resumed_plan
 from pocket_arcade.train.sweep.search import (
     Range,
     Search,

@@ -1,0 +1,109 @@
+"""Turns what a user asked for into a plan: the id's recipe, under the user's recipe, under the flags."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from dataclasses import asdict, replace
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pocket_arcade.agents.extras import needing_extra
+from pocket_arcade.agents.features import raw_observation
+from pocket_arcade.envs.core.game import make_game
+from pocket_arcade.envs.core.options import choice, declared_options, real_number, seed_number
+from pocket_arcade.train.runs.algorithms import ALGORITHMS, LEARNERS
+from pocket_arcade.train.runs.plan import Plan
+from pocket_arcade.train.runs.recipe import RAW, overridden, own_recipe
+from pocket_arcade.train.runs.settings import MAX_STEPS, checked_settings
+from pocket_arcade.train.runs.training_env import aid_classes
+
+if TYPE_CHECKING:
+    from pocket_arcade.train.runs.learner import Learner
+
+MAX_MINUTES = 1_000_000
+
+
+class Request(NamedTuple):
+    """What a user asked for. Minutes without steps lift the recipe's limit on steps."""
+
+    id: str
+    algo: str | None = None
+    seed: int | None = None
+    steps: int | None = None
+    minutes: float | None = None
+    options: dict[str, Any] = {}  # noqa: RUF012 (never changed)
+    recipe: str | None = None
+    tuned: dict[str, Any] = {}  # noqa: RUF012
+    features: str | None = None  # "raw" or "designed"
+
+
+def learner_class(algo: str) -> type[Learner[Any]]:
+    with needing_extra("train"):
+        kind: type[Learner[Any]] = resolve_name(LEARNERS[choice("algo", algo, ALGORITHMS)])
+    return kind
+
+
+def make_plan(request: Request) -> Plan:
+    request = request._replace(algo=request.algo or "ppo", seed=request.seed or 0)
+    return _planned(request, own_recipe(request.id, _recipe_table(request, {})))
+
+
+def _recipe_table(request: Request, options: dict[str, Any]) -> str:
+    observation = (options | request.options).get("observation") or request.tuned.get("options.observation")
+    return f"{request.algo}{RAW if observation or request.features == 'raw' else ''}"
+
+
+def resumed_plan(stored: Plan, request: Request) -> Plan:
+    """A stored plan, whose length alone may change. Whatever else is asked for must agree with it."""
+    for name in ("id", "algo", "seed"):
+        if getattr(request, name) not in (None, getattr(stored, name)):
+            raise ValueError(f"the run's {name} is {getattr(stored, name)}, not {getattr(request, name)}")
+    request = request._replace(algo=stored.algo, seed=stored.seed)
+    if request.steps is None and request.minutes is None:
+        request = request._replace(steps=stored.settings["steps"], minutes=stored.minutes)
+    plan = _planned(request, stored.settings | {"aids": stored.aids, "options": stored.options})
+    kept = {**stored.settings, **stored.aids, "options": stored.options}
+    for name, value in {**plan.settings, **plan.aids, "options": plan.options}.items():
+        if name != "steps" and kept.get(name, value) != value:
+            raise ValueError(f"a resumed run keeps its settings, and its {name} is {_typed(kept[name])}")
+    return replace(plan, command=stored.command)
+
+
+def _planned(request: Request, base: dict[str, Any]) -> Plan:
+    env_id, algo, seed, steps, minutes, options, recipe_file, tuned, features = request
+    assert algo is not None
+    kind = learner_class(algo)
+    recipe = overridden(base, _recipe_table(request, base.get("options", {})), recipe_file, tuned)
+    game_options, aids = recipe.pop("options") | options, recipe.pop("aids")
+    if features == "raw" and not game_options.get("observation"):
+        game_options["observation"] = raw_observation(make_game(env_id, {}))
+    if features == "designed" and game_options.get("observation"):
+        raise ValueError("designed features read the id's own observation, but the options choose another")
+    if minutes is not None:
+        real_number("minutes", minutes, 0.001, MAX_MINUTES)
+    if steps is not None or (minutes is not None and "steps" not in tuned):
+        recipe["steps"] = MAX_STEPS if steps is None else steps
+    game = make_game(env_id, game_options)
+    if reason := kind.unsupported_reason(game):
+        raise ValueError(f"{algo} cannot train {env_id}: {reason}")
+    settings = kind.settings_class(**checked_settings(recipe, f"setting of {algo}", kind.settings_class))
+    owners = aid_classes(game)
+    defaults = {name: entry.default for owner in owners for name, entry in declared_options(owner).items()}
+    aids = checked_settings(defaults | aids, "aid", *owners)
+    command = _command(request)
+    return Plan(env_id, algo, seed_number(seed), minutes, game_options, asdict(settings), aids, command)
+
+
+def _command(request: Request) -> str:
+    words = ["pocket-arcade", "train", request.id]
+    for name in ("algo", "seed", "steps", "minutes", "recipe", "features"):
+        if (value := getattr(request, name)) is not None:
+            words += [f"--{name}", str(value)]
+    for flag, pairs in (("--set", request.options), ("--tune", request.tuned)):
+        words += [word for name, value in pairs.items() for word in (flag, f"{name}={_typed(value)}")]
+    return shlex.join(words)
+
+
+def _typed(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
