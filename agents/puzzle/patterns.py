@@ -8,29 +8,35 @@ the distance's twos digit: that tells one more from one less.
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import permutations
-from math import factorial
+from itertools import combinations, permutations
+from math import comb, factorial
 from typing import NamedTuple
 
 import numpy as np
 
+from pocket_arcade.agents.puzzle.moves import destinations
 from pocket_arcade.envs.core.intrinsics import count_bits, lowest_bit
 from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.puzzle.rules import make_rules
 
-MAX_CELLS = 16
+MAX_DIRECT_CELLS = 16  # up to here, a set of cells is small enough to be its own index
+MAX_CELLS = 25
 MAX_GROUP = 8
 WORD = 64  # bits
+_HALF = 13  # bits: on larger boards, each half of a set of cells gives a part of its rank
 _CELL_SETS_PER_CALL = 512  # short calls let Ctrl-C through
 
 
 class Indexing(NamedTuple):
-    """Numbers the positions of any group on one shape of board. Sets of cells are bit masks."""
+    """Numbers the positions of any group on one shape of board. Sets of cells are bit masks.
+
+    Beyond 16 cells, it serves groups of one size only.
+    """
 
     neighbours: Array  # [cell]: the set of cells beside it
     dark_cells: int  # a chessboard's: each move changes by one how many of them a group occupies
-    layouts: Array  # [occupied * MAX_CELLS + blank]: numbered among the layouts of as many tiles
+    layouts: Array  # [_place_of(occupied, blank)]: numbered among the layouts of as many tiles
+    ranks: Array  # [half, its bits]
     layout_counts: Array  # [tiles]
     reorder: Array  # [shift, order]: the order once a tile has passed over others; see `slide`
 
@@ -38,13 +44,34 @@ class Indexing(NamedTuple):
 @cache
 def make_indexing(rows: int, columns: int, largest_group: int) -> Indexing:
     cells = np.arange(rows * columns)
-    rules = make_rules(rows, columns, tap=False, max_steps=1)
-    neighbours = (rules.legal.astype(np.int64) << rules.destination).sum(axis=1)
+    ends = destinations((rows, columns))
+    neighbours = np.where(ends == cells[:, None], 0, 1 << ends).sum(axis=1)
     dark_cells = int(((cells // columns + cells % columns) % 2 << cells).sum())
-    layouts = np.zeros(MAX_CELLS << len(cells), np.uint16)
-    layout_counts = np.zeros(MAX_CELLS + 1, np.int64)
-    _number_layouts(neighbours, layouts, layout_counts)
-    return Indexing(neighbours, dark_cells, layouts, layout_counts, _reorderings(largest_group))
+    if len(cells) <= MAX_DIRECT_CELLS:
+        cell_sets, ranks = np.arange(1 << len(cells)), np.zeros((2, 0), np.int32)
+        layouts: Array = np.zeros(len(cell_sets) * MAX_DIRECT_CELLS, np.uint16)
+    else:
+        cell_sets, ranks = _cell_sets(len(cells), largest_group), _ranks(largest_group)
+        layouts = np.zeros(len(cell_sets) * MAX_CELLS, np.uint32)
+    counts = np.zeros(MAX_CELLS + 1, np.int64)
+    indexing = Indexing(neighbours, dark_cells, layouts, ranks, counts, _reorderings(largest_group))
+    _number_layouts(indexing, cell_sets)
+    return indexing
+
+
+@cache
+def _cell_sets(cells: int, tiles: int) -> Array:
+    return np.sort([sum(bits) for bits in combinations([1 << cell for cell in range(cells)], tiles)])
+
+
+def _ranks(tiles: int) -> Array:
+    """A set's rank among those of its size is the sum of comb(cell, n) over its cells, the nth of them."""
+    bits = np.arange(1 << _HALF)[:, None] >> np.arange(_HALF) & 1
+    choose = np.array([[comb(cell, n) for n in range(_HALF + 1)] for cell in range(2 * _HALF)])
+    low = bits.cumsum(axis=1)
+    high = (low + tiles - low[:, -1:]).clip(0)
+    cells = np.arange(_HALF)
+    return (bits * [choose[cells, low], choose[cells + _HALF, high]]).sum(axis=2).astype(np.int32)
 
 
 def words_per_layout(tiles: int) -> int:
@@ -56,16 +83,19 @@ def table_words(indexing: Indexing, tiles: int) -> int:
 
 
 def build_table(
-    indexing: Indexing, tiles: Sequence[int], table: Array, report: Callable[[int], object]
+    indexing: Indexing, tiles: Sequence[int], blank: int, table: Array, report: Callable[[int], object]
 ) -> None:
-    """Fills a zeroed table by breadth-first search from the goal, and reports the positions it reaches."""
+    """Fills a zeroed table by breadth-first search from the goal, which has its blank in the cell `blank`.
+
+    It reports the number of positions that it reaches, a batch at a time.
+    """
     cells, words = len(indexing.neighbours), words_per_layout(len(tiles))
     home = sum(1 << (tile - 1) for tile in tiles)
-    cell_sets = np.flatnonzero(np.bitwise_count(np.arange(1 << cells)) == len(tiles))
+    cell_sets = _cell_sets(cells, len(tiles))
     parities = np.bitwise_count((cell_sets ^ home) & indexing.dark_cells) % 2
     # Layouts at odd and at even distances never coincide, so one array holds this level and the next.
     frontier, seen = np.zeros((2, len(table) // words, words), np.int64)
-    frontier[indexing.layouts[home * MAX_CELLS + cells - 1], 0] = 1
+    frontier[layout_of(indexing, home, blank), 0] = 1
     by_layout, orders = table.reshape(-1, words), np.zeros(words * WORD, np.uint16)
     distance, reached = 0, 1
     while reached:
@@ -95,23 +125,32 @@ def _reorderings(tiles: int) -> Array:
 
 
 @kernel
-def _number_layouts(neighbours: Array, layouts: Array, counts: Array) -> None:
+def _number_layouts(indexing: Indexing, cell_sets: Array) -> None:
+    neighbours, counts = indexing.neighbours, indexing.layout_counts
     every_cell = (1 << len(neighbours)) - 1
-    for occupied in range(every_cell + 1):
+    for occupied in cell_sets:
         tiles, unvisited = count_bits(occupied), every_cell ^ occupied
         while unvisited:
             flooding = unvisited & -unvisited
             while flooding:
                 cell = lowest_bit(flooding)
-                layouts[occupied * MAX_CELLS + cell] = counts[tiles]
+                indexing.layouts[_place_of(indexing, occupied, cell)] = counts[tiles]
                 unvisited ^= 1 << cell
                 flooding = (flooding | neighbours[cell]) & unvisited
             counts[tiles] += 1
 
 
 @kernel(inline=True)
+def _place_of(indexing: Indexing, occupied: int, blank: int) -> int:
+    if len(indexing.neighbours) <= MAX_DIRECT_CELLS:
+        return occupied * MAX_DIRECT_CELLS + blank
+    low, high = np.uint64(occupied & ((1 << _HALF) - 1)), np.uint64(occupied >> _HALF)
+    return int(indexing.ranks[0, low] + indexing.ranks[1, high]) * MAX_CELLS + blank
+
+
+@kernel(inline=True)
 def layout_of(indexing: Indexing, occupied: int, blank: int) -> int:
-    return int(np.int64(indexing.layouts[np.uint64(occupied * MAX_CELLS + blank)]))
+    return int(np.int64(indexing.layouts[np.uint64(_place_of(indexing, occupied, blank))]))
 
 
 @kernel(inline=True)
@@ -144,7 +183,7 @@ def _expand_level(
         done = -1
         for blank in range(len(indexing.neighbours)):
             layout = layout_of(indexing, occupied, blank)
-            if occupied >> blank & 1 or layout <= done:
+            if layout <= done or occupied >> blank & 1:
                 continue
             done = layout
             count = _settle(frontier[layout], seen[layout], table[layout], distance, orders)

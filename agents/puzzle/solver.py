@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from pocket_arcade.agents.puzzle.ida_star import shortest_path
-from pocket_arcade.agents.puzzle.patterns import MAX_CELLS
+from pocket_arcade.agents.puzzle.ida_star import Deepening
 from pocket_arcade.agents.puzzle.peeling import Peeler
 from pocket_arcade.agents.puzzle.solution import Solution
+from pocket_arcade.agents.puzzle.tables import MAX_EXACT_CELLS as MAX_CELLS
 from pocket_arcade.agents.puzzle.tables import PARTITIONS, load_tables
 from pocket_arcade.envs.core.options import choice, flag
 from pocket_arcade.envs.core.state import Array
@@ -92,7 +92,11 @@ def _get_ready(rows: int, columns: int, tap: bool, tables: str) -> None:
 def _plan_optimally(board: Array, tables: str, max_nodes: int | None) -> tuple[list[int] | None, int]:
     rows, columns = board.shape
     if columns <= rows:
-        return shortest_path(load_tables(rows, columns, tables), board.ravel(), columns, max_nodes)
+        search = Deepening(load_tables((rows, columns), tables, board.size - 1), board.reshape(1, -1))
+        while not search.advance():
+            if max_nodes is not None and search.nodes > max_nodes:
+                return None, search.nodes
+        return search.path, search.nodes
     cells = np.arange(board.size).reshape(rows, columns).T.ravel()
     reflected_tiles = np.append(0, cells.argsort() + 1).astype(np.int16)
     path, nodes = _plan_optimally(reflected_tiles[board.T], tables, max_nodes)

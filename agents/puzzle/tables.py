@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pocket_arcade.agents.puzzle.moves import Shape
 from pocket_arcade.agents.puzzle.patterns import (
     WORD,
     Indexing,
@@ -17,18 +18,21 @@ from pocket_arcade.agents.puzzle.patterns import (
     table_words,
     words_per_layout,
 )
+from pocket_arcade.agents.puzzle.pruning import move_machine
 from pocket_arcade.agents.puzzle.table_files import cached_table
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.files.cache import cache_folder
 from pocket_arcade.envs.files.reading import MEGABYTE
 
-VIEWS, GROUPS = 2, 3
+MAX_EXACT_CELLS = 16  # every search ends within minutes
+MIN_GROUPS = 3  # the search is compiled once for each number of groups and views
+DUPLICATE_MOVES = 8, 12  # the longest that are pruned, up to 16 cells and beyond
 _BUILD_ARRAYS = 4  # the table, the positions seen, the frontier, and the saved file's pages
 
 # The goal, row by row, with a letter for each tile's group. The distances of one partition's groups add up,
-# and the search takes the greater sum of two views: two partitions, or one and the board's reflection.
+# and the search takes the greatest sum of its views: each partition, and on a square its reflection too.
 # Wide boards are solved as their tall reflections.
-PARTITIONS: dict[str, dict[tuple[int, int], tuple[str, ...]]] = {
+PARTITIONS: dict[str, dict[Shape, tuple[str, ...]]] = {
     "small": {
         (2, 2): ("aa a",),
         (3, 2): ("aa aa a",),
@@ -41,6 +45,7 @@ PARTITIONS: dict[str, dict[tuple[int, int], tuple[str, ...]]] = {
         (4, 3): ("aaa aaa bbb bb", "abb abb abb aa"),
         (5, 3): ("aaa aaa abb bbb bb", "aaa aab aab bbb bb"),
         (4, 4): ("aaac aaaa bbbb bbb",),  # a fifth of the nodes of the best 6-6-3
+        (5, 5): ("aaabb aaabb ccdbb ccddd ccdd",),  # Korf and Felner's
     },
     "large": {
         (8, 2): ("aa aa aa aa bb bb bb b", "aa aa aa ab bb bb bb b"),
@@ -48,6 +53,8 @@ PARTITIONS: dict[str, dict[tuple[int, int], tuple[str, ...]]] = {
         (4, 4): ("aaaa aaaa bbbb bbb",),
     },
 }
+# The moves that the hardest board needs (OEIS A151944).
+LONGEST = {(5, 2): 55, (6, 2): 80, (7, 2): 108, (8, 2): 140, (4, 3): 53, (5, 3): 84, (4, 4): 80}
 
 
 class Tables(NamedTuple):
@@ -56,28 +63,53 @@ class Tables(NamedTuple):
     cell_in_view: Array  # [view, cell]
     homes: Array  # [view, group]: the set of cells where its tiles belong, in that view
     starts: Array  # [view, group]: its table's first bit
-    strides: Array  # [view, group]: bits a layout
+    strides: Array  # [view, group]: bits per layout
+    machine: Array  # see `move_machine`
+    # Numbered in tuples, whose lengths the compiler knows:
+    views: tuple[int, ...]
+    groups: tuple[int, ...]
 
 
 _loading = Lock()
 
 
-def load_tables(rows: int, columns: int, size: str) -> Tables:
-    """Builds them on first use. Shapes that the small tables solve at once have no large ones."""
+def load_tables(shape: Shape, size: str, blank: int) -> Tables:
+    """For the standard goal whose blank is in the cell `blank`. Builds them on first use.
+
+    Shapes that the small tables solve at once have no large ones.
+    """
     with _loading:
-        return _load(rows, columns, size if (rows, columns) in PARTITIONS[size] else "small")
+        return _load(shape, size if shape in PARTITIONS[size] else "small", blank)
 
 
-def _groups(partition: str) -> list[tuple[int, ...]]:
-    letters = partition.replace(" ", "")
-    return [tuple(cell + 1 for cell, at in enumerate(letters) if at == name) for name in sorted(set(letters))]
+def _groups(partition: str, shape: Shape, blank: int, reflect: bool = False) -> list[tuple[int, ...]]:
+    """Each group's tiles, once the blank has slid left and up from the last cell to its own."""
+    letters = np.array([*partition.replace(" ", ""), ""]).reshape(shape)
+    letters = letters.T if reflect else letters
+    row, column = divmod(blank, shape[1])
+    letters[-1, column:] = np.roll(letters[-1, column:], 1)
+    letters[row:, column] = np.roll(letters[row:, column], 1)
+    return [tuple((np.flatnonzero(letters == name) + 1).tolist()) for name in np.unique(letters)[1:]]
+
+
+def _views(shape: Shape, size: str, blank: int) -> list[tuple[Array, list[tuple[int, ...]]]]:
+    """For each view, where it sees each cell, and its groups."""
+    cells = np.arange(shape[0] * shape[1])
+    reflected = cells.reshape(shape).T.ravel()
+    views = []
+    for partition in PARTITIONS[size][shape]:
+        views.append((cells, _groups(partition, shape, blank)))
+        if shape[0] == shape[1] and reflected[blank] == blank:
+            views.append((reflected, views[-1][1]))
+        elif shape[0] == shape[1]:  # the goal is not its own reflection, so this view needs its own tables
+            views.append((cells, _groups(partition, shape, blank, reflect=True)))
+    return views if len(views) > 1 else views * 2
 
 
 @cache
-def _load(rows: int, columns: int, size: str) -> Tables:
-    partitions = PARTITIONS[size][rows, columns]
-    views = _groups(partitions[0]), _groups(partitions[-1])
-    groups = sorted({*views[0], *views[1]})
+def _load(shape: Shape, size: str, blank: int) -> Tables:
+    (rows, columns), views = shape, _views(shape, size, blank)
+    groups = sorted({tiles for _, view_groups in views for tiles in view_groups})
     indexing = make_indexing(rows, columns, max(map(len, groups)))
     edges = [0, *accumulate(table_words(indexing, len(tiles)) for tiles in groups)]
     file_size = edges[-1] * WORD // 8
@@ -85,18 +117,21 @@ def _load(rows: int, columns: int, size: str) -> Tables:
     def build() -> Array:
         if size == "large":
             _announce(file_size)
-        return _build(indexing, groups, edges, f"Building the {size} {rows}x{columns} tables")
+        return _build(indexing, groups, blank, edges, f"Building the {size} {rows}x{columns} tables")
 
-    bits = cached_table(f"puzzle-{rows}x{columns}-{size}", groups, file_size, build).view(np.int64)
-    cells = np.arange(rows * columns)
-    reflected = cells.reshape(rows, columns).T.ravel() if rows == columns else cells
-    homes, starts, strides = np.zeros((3, VIEWS, GROUPS), np.int64)
-    for view, view_groups in enumerate(views):
+    name = f"puzzle-{rows}x{columns}-{size}" + ("" if blank == rows * columns - 1 else f"-blank{blank}")
+    bits = cached_table(name, groups, file_size, build).view(np.int64)
+    most_groups = max(MIN_GROUPS, *(len(view_groups) for _, view_groups in views))
+    homes, starts, strides = np.zeros((3, len(views), most_groups), np.int64)
+    for view, (_, view_groups) in enumerate(views):
         for group, tiles in enumerate(view_groups):
             homes[view, group] = sum(1 << (tile - 1) for tile in tiles)
             starts[view, group] = edges[groups.index(tiles)] * WORD
             strides[view, group] = words_per_layout(len(tiles)) * WORD
-    return Tables(indexing, bits, np.stack([cells, reflected]), homes, starts, strides)
+    machine = move_machine(shape, DUPLICATE_MOVES[rows * columns > MAX_EXACT_CELLS])
+    cell_in_view = np.stack([cells for cells, _ in views])
+    numbers = tuple(range(len(views))), tuple(range(most_groups))
+    return Tables(indexing, bits, cell_in_view, homes, starts, strides, machine, *numbers)
 
 
 def _announce(file_size: int) -> None:
@@ -109,7 +144,9 @@ def _announce(file_size: int) -> None:
     )
 
 
-def _build(indexing: Indexing, groups: list[tuple[int, ...]], edges: list[int], title: str) -> Array:
+def _build(
+    indexing: Indexing, groups: list[tuple[int, ...]], blank: int, edges: list[int], title: str
+) -> Array:
     from tqdm import tqdm
 
     bits = np.zeros(edges[-1], np.int64)
@@ -117,6 +154,6 @@ def _build(indexing: Indexing, groups: list[tuple[int, ...]], edges: list[int], 
     # No time to go is shown: the first levels are tiny, and would predict years.
     with tqdm(desc=title, total=positions, bar_format="{l_bar}{bar}| {elapsed}", mininterval=0.25) as bar:
         for group, tiles in enumerate(groups):
-            build_table(indexing, tiles, bits[edges[group] : edges[group + 1]], bar.update)
+            build_table(indexing, tiles, blank, bits[edges[group] : edges[group + 1]], bar.update)
         bar.update(positions - bar.n)  # the rest cannot be reached
     return bits

@@ -2,12 +2,12 @@
 
 import random
 from collections import Counter
-from functools import cache
 from itertools import count, groupby
 
 import gymnasium as gym
 import numpy as np
 import pytest
+from puzzle_oracle import depths, goal_of, grid, neighbours, played, reference_boards, shuffled
 from support import reference_rows
 
 from pocket_arcade.agents import make_agent
@@ -15,62 +15,6 @@ from pocket_arcade.agents.puzzle import distance, ida_star, peeling, solve, solv
 
 SMALL_SHAPES = [(rows, columns) for rows in range(2, 9) for columns in range(2, 9) if rows * columns <= 16]
 LARGE_SHAPES = [(2, 9), (10, 2), (3, 6), (5, 4), (5, 5), (4, 7), (10, 10)]
-STEPS = {"U": (-1, 0), "R": (0, 1), "D": (1, 0), "L": (0, -1)}
-
-
-def goal_of(cells):
-    return (*range(1, cells), 0)
-
-
-def moved(tiles, columns, letter):
-    blank = tiles.index(0)
-    row, column = blank // columns + STEPS[letter][0], blank % columns + STEPS[letter][1]
-    if not (0 <= row < len(tiles) // columns and 0 <= column < columns):
-        return None
-    after = list(tiles)
-    after[blank], after[row * columns + column] = after[row * columns + column], 0
-    return tuple(after)
-
-
-def neighbours(tiles, columns, tap=False):
-    for letter in STEPS:
-        after = tiles
-        while after := moved(after, columns, letter):
-            yield after
-            if not tap:
-                break
-
-
-def played(board, moves):
-    tiles = tuple(np.ravel(board).tolist())
-    for letter in moves:
-        tiles = moved(tiles, len(board[0]), letter)
-    return tiles
-
-
-@cache
-def depths(rows, columns, tap=False, limit=None):
-    found = {goal_of(rows * columns): 0}
-    level = list(found)
-    depth = 0
-    while level and depth != limit:
-        depth += 1
-        level = {after for tiles in level for after in neighbours(tiles, columns, tap) if after not in found}
-        found |= dict.fromkeys(level, depth)
-    return found
-
-
-def grid(tiles, columns):
-    return np.reshape(tiles, (-1, columns))
-
-
-def shuffled(rows, columns, seed):
-    return grid(gym.make("Puzzle15-v0", rows=rows, columns=columns).reset(seed=seed)[0], columns)
-
-
-def reference_boards(name):
-    rows = [list(map(int, line.split())) for line in reference_rows(name)]
-    return [(row[1], grid(row[2:], round(len(row[2:]) ** 0.5))) for row in rows]
 
 
 @pytest.mark.parametrize("shape", [(2, 2), (2, 3), (3, 2), (3, 3)])
@@ -153,7 +97,7 @@ def test_the_beam_finishes_a_corner_that_is_too_hard(monkeypatch):
     board[1:, 1:] = np.append(0, board[1:, 1:])[hard]
     solution = solve(board)
     assert played(board, solution.moves) == goal_of(25)
-    assert solution.nodes < 3 * ida_star.NODES_PER_CALL
+    assert solution.nodes < 15_000_000
 
 
 def test_taps_are_close_to_the_fewest():

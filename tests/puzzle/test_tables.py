@@ -19,7 +19,7 @@ from pocket_arcade.agents.puzzle.patterns import (
     words_per_layout,
 )
 from pocket_arcade.agents.puzzle.table_files import cached_table
-from pocket_arcade.agents.puzzle.tables import GROUPS, PARTITIONS
+from pocket_arcade.agents.puzzle.tables import PARTITIONS
 
 CONTENT = np.arange(64, dtype=np.uint8)
 SLOW_BUILDER = """
@@ -36,9 +36,9 @@ print(cached_table("test", "recipe", 64, build).sum())
 """
 
 
-def true_distances(rows, columns, tiles):
+def true_distances(rows, columns, tiles, blank):
     """Over (the tiles' cells, the blank's cell), where only moves of these tiles count."""
-    found, queue = {}, deque([(0, tuple(tile - 1 for tile in tiles), rows * columns - 1)])
+    found, queue = {}, deque([(0, tuple(tile - 1 for tile in tiles), blank)])
     while queue:
         cost, cells, blank = queue.popleft()
         if (cells, blank) in found:
@@ -55,15 +55,16 @@ def true_distances(rows, columns, tiles):
 
 
 @pytest.mark.parametrize(
-    ("rows", "columns", "tiles"), [(3, 3, (1, 2, 6, 8)), (4, 3, (2, 4, 11)), (4, 2, (1, 3, 4, 6, 7))]
+    ("rows", "columns", "tiles", "blank_home"),
+    [(3, 3, (1, 2, 6, 8), 8), (4, 3, (2, 4, 11), 11), (4, 2, (1, 3, 4, 6, 7), 4), (5, 5, (2, 6), 0)],
 )
-def test_a_table_holds_the_true_distances(rows, columns, tiles):
-    indexing = make_indexing(rows, columns, 6)
+def test_a_table_holds_the_true_distances(rows, columns, tiles, blank_home):
+    indexing = make_indexing(rows, columns, len(tiles))
     table = np.zeros(table_words(indexing, len(tiles)), np.int64)
-    build_table(indexing, tiles, table, lambda positions: None)
+    build_table(indexing, tiles, blank_home, table, lambda positions: None)
     table.flags.writeable = False
     home, stride = sum(1 << (tile - 1) for tile in tiles), words_per_layout(len(tiles)) * WORD
-    for (cells, blank), expected in true_distances(rows, columns, tiles).items():
+    for (cells, blank), expected in true_distances(rows, columns, tiles, blank_home).items():
         reading = sorted(range(len(tiles)), key=cells.__getitem__)
         order = 0
         for place in reversed(range(len(tiles))):
@@ -77,7 +78,6 @@ def test_every_partition_covers_its_board():
         for (rows, columns), partitions in by_shape.items():
             for letters in (partition.replace(" ", "") for partition in partitions):
                 assert len(letters) == rows * columns - 1
-                assert len(set(letters)) <= GROUPS
                 assert max(map(letters.count, letters)) <= 8
 
 

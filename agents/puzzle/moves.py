@@ -1,0 +1,66 @@
+"""Moves on whole arrays of boards, and a solution's path: the cell where the blank ends each move or tap."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import TypeAlias
+
+import numpy as np
+
+from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.puzzle.rules import DIRECTIONS, make_rules
+
+Shape: TypeAlias = tuple[int, int]
+
+
+@cache
+def destinations(shape: Shape, tap: bool = False) -> Array:
+    """[blank, action]: where the blank ends up. An illegal action leaves it in place."""
+    return make_rules(*shape, tap, max_steps=1).destination.astype(np.int64)
+
+
+@cache
+def _sources(shape: Shape, tap: bool) -> Array:
+    """[blank, action, cell]: where the tile that ends in the cell comes from."""
+    ends = destinations(shape, tap)
+    sources = np.tile(np.arange(len(ends), dtype=np.uint8), (*ends.shape, 1))
+    for (blank, action), end in np.ndenumerate(ends):
+        stride = (1 if abs(end - blank) < shape[1] else shape[1]) * (1 if end > blank else -1)
+        line = np.arange(blank, end + stride, stride)
+        sources[blank, action, line] = np.roll(line, -1)
+    return sources
+
+
+def moved(boards: Array, shape: Shape, actions: Array, tap: bool = False) -> Array:
+    """Each flat board after its own action."""
+    return np.take_along_axis(boards, _sources(shape, tap)[boards.argmin(axis=1), actions], axis=1)
+
+
+def children(boards: Array, shape: Shape, tap: bool = False) -> tuple[Array, Array, Array]:
+    """For every legal action on every flat board: the board after it, the parent's index, and the action."""
+    blanks = boards.argmin(axis=1)
+    parents, actions = np.nonzero(destinations(shape, tap)[blanks] != blanks[:, None])
+    return moved(boards[parents], shape, actions, tap), parents, actions
+
+
+def blank_moves(board: Array, path: Iterable[int]) -> list[int]:
+    """A path as single moves of the blank, numbered as the environment's actions."""
+    columns, blank, actions = board.shape[1], int(board.argmin()), []
+    for cell in path:
+        down, right = cell // columns - blank // columns, cell % columns - blank % columns
+        cells = abs(down + right)
+        actions += [DIRECTIONS.index((down // cells, right // cells))] * cells
+        blank = cell
+    return actions
+
+
+def shortened(board: Array, path: Iterable[int], tap: bool) -> list[int]:
+    """The path without moves that undo the one before, and with taps along one line joined."""
+    ends, trail = destinations(board.shape, tap).tolist(), [int(board.argmin())]
+    for cell in path:
+        if len(trail) > 1 and cell == trail[-2]:
+            trail.pop()
+        elif len(trail) > 1 and cell in ends[trail[-2]]:
+            trail[-1] = cell
+        else:
+            trail.append(cell)
+    return trail[1:]
