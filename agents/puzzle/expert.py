@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from pocket_arcade.agents.base import Expert
 from pocket_arcade.agents.puzzle.beam import tap
+from pocket_arcade.agents.puzzle.observed import PuzzlePlayer
 from pocket_arcade.agents.puzzle.solver import blank_moves, plan
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.puzzle.env import Puzzle
 from pocket_arcade.envs.puzzle.rules import Puzzles
 
 
-class PuzzleExpert(Expert[Puzzle, Puzzles]):
+class PuzzleExpert(PuzzlePlayer):
     def __init__(self, game: Puzzle) -> None:
         super().__init__(game)
         self._plans: dict[int, dict[bytes, int]] = {}  # for each world, the action at each board on its way

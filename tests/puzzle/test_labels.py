@@ -6,7 +6,7 @@ from collections import Counter
 import gymnasium as gym
 import numpy as np
 import pytest
-from puzzle_oracle import depths, goal_of, moved, neighbours
+from puzzle.oracle import depths, goal_of, moved, neighbours
 from support import reference_rows
 
 from pocket_arcade.agents.puzzle import boards_at_distance, distances, optimal_actions
@@ -14,6 +14,7 @@ from pocket_arcade.agents.puzzle import boards_at_distance, distances, optimal_a
 ODD_GOAL = (7, 2, 9, 4, 11, 0, 1, 10, 3, 5, 8, 6)  # 3x4, with the blank inside
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("tap", "column"), [(False, 1), (True, 2)])
 def test_the_8_puzzle_has_the_published_number_of_boards_at_each_distance(tap, column):
     rows = [line.split() for line in reference_rows("puzzle8_depths.txt")]
@@ -27,7 +28,7 @@ def test_the_8_puzzle_has_the_published_number_of_boards_at_each_distance(tap, c
 )
 def test_distances_and_best_actions_match_a_breadth_first_search(shape, tap, goal):
     known = depths(*shape, tap, 12, goal)
-    boards = [next(iter(known)), *random.Random(0).sample(list(known), 300)]
+    boards = [next(iter(known)), *random.Random(0).choices(list(known), k=300)]
     options = {"shape": shape, "tap": tap, "goal": goal or "blank-last", "jobs": 2}
     assert distances(np.array(boards), **options).tolist() == [known[tiles] for tiles in boards]
     for tiles, best in zip(boards, optimal_actions(np.array(boards), **options), strict=True):

@@ -7,7 +7,7 @@ from itertools import count, groupby
 import gymnasium as gym
 import numpy as np
 import pytest
-from puzzle_oracle import depths, goal_of, grid, neighbours, played, reference_boards, shuffled
+from puzzle.oracle import depths, goal_of, grid, neighbours, played, reference_boards, shuffled
 from support import reference_rows
 
 from pocket_arcade.agents import make_agent
