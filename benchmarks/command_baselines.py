@@ -8,8 +8,8 @@ import gymnasium as gym
 import numpy as np
 
 from pocket_arcade.agents import make_agent
-from pocket_arcade.envs.command.notation import Move
-from pocket_arcade.envs.command.pad import MIRRORED, NEUTRAL, NUMPAD
+from pocket_arcade.agents.command.heuristic import fastest_actions
+from pocket_arcade.envs.command.pad import NEUTRAL
 from pocket_arcade.envs.command.rules import ATTACK, FACING_LEFT, LOCK
 from pocket_arcade.envs.core.state import Array
 
@@ -29,18 +29,10 @@ def _episode_returns(envs: Any, policy: Policy) -> Array:
     return totals
 
 
-def _fastest_actions(game: Any, move: Move, facing_left: bool) -> list[int]:
-    sticks = [NUMPAD.index(digit) for digit in move.routes[0]]
-    sticks = sticks[:1] * max(move.charge, 1) + sticks[1:]
-    pads = [[MIRRORED[stick] if facing_left else stick, 0] for stick in sticks]
-    pads.append([pads.pop()[0] if game.arcade else NEUTRAL, move.buttons])
-    return [game.rules.pads.tolist().index(pad) for pad in pads]
-
-
 def _repeating(envs: Any, move: int | None) -> Policy:
     """Enters a move, or else each attack's counter, as often as the lock allows. It sees the side, too."""
     game = envs.game
-    scripts = [_fastest_actions(game, each, left) for each in game.moves for left in (False, True)]
+    scripts = [fastest_actions(game, each, left) for each in game.moves for left in (False, True)]
     lengths = np.array([len(script) for script in scripts])
     table = np.array([script + [NEUTRAL] * (lengths.max() - len(script)) for script in scripts])
     place, current = np.zeros((2, envs.num_envs), np.int64)

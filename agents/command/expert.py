@@ -76,7 +76,7 @@ class Plan(NamedTuple):
 class CommandExpert(Expert[Command, Fights]):
     def __init__(self, game: Command) -> None:
         super().__init__(game)
-        digits = "".join(route or "5" for move in game.moves for route in move.routes)
+        digits = "".join(route or "5" for move in game.inputs for route in move.routes)
         self._directions = np.array([NUMPAD.index(digit) for digit in digits], np.int64)  # of each timer
         depth, width = LATEST_IMPACT + 3, len(memory_sizes(game.rules.matcher))
         self._plan = Plan(np.zeros((depth, width), np.int16), *np.zeros((3, depth), np.int64))
@@ -193,9 +193,11 @@ def _best_action(
             goal = _goal(matcher, route, scene, window)
             charge = 0 if goal.charge < 0 else np.int64(matcher.charges[goal.charge, FRAMES])
             if goal.impact - window > charge + PACE * (goal.last + 1 - goal.first) + LEAD:
-                return NEUTRAL
+                continue
             timer = plan.timer[0] = goal.last + 1 - to_enter
-            more = timer > goal.first
+            if timer < goal.first:
+                continue
+            more |= timer > goal.first
             if timer == goal.first or memory[timer - 1] > 0 or is_waiting(matcher, memory):
                 action = _search(matcher, goal, directions, plan)
                 if action != NO_ACTION:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pocket_arcade.envs.command.matcher import charging_positions
 from pocket_arcade.envs.command.notation import Move
 from pocket_arcade.envs.command.pad import BUTTON_NAMES, MIRRORED, NEUTRAL, NUMPAD
+from pocket_arcade.envs.command.priority import accepted_positions
 
 RECENT_INPUTS = RECENT_FRAMES = 40
 
@@ -111,7 +111,7 @@ def _first_steps(inputs: list[Input], move: Move, step: str) -> list[Attempt]:
         faults = _lock_fault(given)
         if not move.charge:
             attempts += [Attempt(faults, index)] * (given.step in step)
-        elif given.step.isdigit() and charging_positions(NUMPAD.index(step)) >> NUMPAD.index(given.step) & 1:
+        elif _fills(given, move, step, 0):
             charged_from = given.frame if charged_from is None else charged_from
             short = move.charge - (given.until + 1 - charged_from)
             faults += (f"the charge on {step} was {frame_count(short)} short",) * (short > 0)
@@ -119,6 +119,12 @@ def _first_steps(inputs: list[Input], move: Move, step: str) -> list[Attempt]:
         elif given.step.isdigit():
             charged_from = None
     return attempts
+
+
+def _fills(given: Input, move: Move, wanted: str, step: int) -> bool:
+    if not (given.step.isdigit() and wanted.isdigit()):
+        return given.step in wanted
+    return bool(accepted_positions(move, wanted, step) >> NUMPAD.index(given.step) & 1)
 
 
 def _lock_fault(given: Input) -> tuple[str, ...]:
@@ -130,7 +136,7 @@ def _extend(
 ) -> list[Attempt]:
     extended = []
     for index, given in enumerate(inputs):
-        if given.step not in steps[step]:
+        if not _fills(given, move, steps[step], step):
             continue
         options = []
         for attempt in attempts:

@@ -111,8 +111,8 @@ class CommandControls(Controls[Command]):
         for waited, action in enumerate(islice(self.expert_line(), impact)):
             stick, buttons = pads[action]
             if action != NEUTRAL and (action != earlier or not self.game.arcade):
-                direction = NUMPAD[MIRRORED[stick] if scene[rules.FACING_LEFT] else stick]
-                steps.append((direction * (stick != NEUTRAL) + BUTTON_NAMES[buttons], impact - waited))
+                # In the screen's directions, as the arrows above it and the numpad's keys are.
+                steps.append((NUMPAD[stick] * (stick != NEUTRAL) + BUTTON_NAMES[buttons], impact - waited))
             earlier = action
         if not steps:
             self._advise("Hint: wait for the next attack")

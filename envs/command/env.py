@@ -1,17 +1,20 @@
 """Command input's spaces and options."""
 
+from typing import Annotated, Any, Literal
+
 import numpy as np
 from gymnasium import spaces
 
 from pocket_arcade.envs.command import rules as fight
-from pocket_arcade.envs.command.movelist import MoveList, read_moves
-from pocket_arcade.envs.command.notation import RULE_SETS, Move, Rank
-from pocket_arcade.envs.command.pad import BUTTON_NAMES, KICK, NUMPAD
+from pocket_arcade.envs.command.buttons import USUAL_BUTTONS
+from pocket_arcade.envs.command.movelist import MoveList, MoveSet, read_moves
+from pocket_arcade.envs.command.notation import Move, Rank
+from pocket_arcade.envs.command.pad import BUTTON_NAMES, KICK, NUMPAD, pad_keys, pad_meaning
 from pocket_arcade.envs.command.rules import ATTACKS, COUNTER_WINDOW, LATEST_IMPACT, Fights, Rules
 from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.game import Adjustable, Game
 from pocket_arcade.envs.core.kernel import pinned
-from pocket_arcade.envs.core.options import choice, flag, real_number, step_limit, whole_number
+from pocket_arcade.envs.core.options import MaxSteps, Option
 from pocket_arcade.envs.core.renderer import render_metadata
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.core.vector import ArcadeVectorEnv
@@ -33,15 +36,23 @@ def attack_name(counter: Move) -> str:
     return {Rank.DOUBLE_OR_CIRCLE: "super", Rank.DRAGON: "jump-in"}.get(counter.rank, plain)
 
 
-def _refuse_twins(moves: tuple[Move, ...]) -> None:
-    names: dict[Move, str] = {}
-    for move in moves:
-        first = names.setdefault(move._replace(name="", notation=""), move.name)
-        if first != move.name:
-            raise ValueError(f"move {move.name!r} has the same input as {first!r}, so it could never fire")
+def _playable(source: MoveList, arcade: bool) -> MoveSet:
+    """The part of a list that the game's pad can enter. It must hold an input for every move."""
+    listed = read_moves(source, arcade, locks=True)
+    if listed.buttons.names != USUAL_BUTTONS or listed.chord_window > 1:
+        raise ValueError(
+            "this game's pad has the buttons P and K, and a chord_window of at most 1; "
+            "a Recognizer takes other buttons and windows"
+        )
+    grounded = listed._replace(moves=tuple(move for move in listed.moves if not move.airborne))
+    if lost := [name for name in listed.names if name not in grounded.names]:
+        raise ValueError(f"move {lost[0]!r} could never fire, since the fighter of this game does not jump")
+    return grounded
 
 
 class Command(Game[Fights]):
+    """Ten attacks, each countered by entering one special move on time."""
+
     name = "command"
     has_masks = False
     info_fields = ("move",)
@@ -50,33 +61,31 @@ class Command(Game[Fights]):
 
     def __init__(
         self,
-        rules: str = "press",
-        moves: MoveList | None = None,
-        window: int = COUNTER_WINDOW,
-        drop_chance: float = 0.0,
-        history: bool = True,
-        max_steps: int | None = None,
+        rules: Annotated[
+            Literal["press", "arcade"], Option("One input per step, or the whole pad, held.")
+        ] = "press",
+        moves: Annotated[
+            MoveList | None, Option("A dict or a move list's path. Each move counters one kind of attack.")
+        ] = None,
+        window: Annotated[
+            int, Option("The frames before impact in which a counter scores.", 1, LATEST_IMPACT)
+        ] = COUNTER_WINDOW,
+        drop_chance: Annotated[float, Option("The chance that a step's input is lost.", 0, 1)] = 0.0,
+        history: Annotated[bool, Option("Whether the observation shows the inputs entered so far.")] = True,
+        max_steps: MaxSteps = None,
     ) -> None:
-        self.arcade = choice("rules", rules, RULE_SETS) == "arcade"
+        self.arcade = rules == "arcade"
         standard = ARCADE_MOVES if self.arcade else PRESS_MOVES
-        self.moves = read_moves(standard if moves is None else moves, self.arcade)
-        _refuse_twins(self.moves)
+        listed = _playable(standard if moves is None else moves, self.arcade)
+        self.inputs = listed.moves  # in the order of their timers
+        # Pictures and advice go by each move's first input.
+        self.moves = tuple(next(move for move in self.inputs if move.name == name) for name in listed.names)
         self.window = window
-        self.max_steps = step_limit(max_steps, LONGEST_FIGHT)
-        chance = real_number("drop_chance", drop_chance, 0, 1)
-        self.rules = fight.make_rules(
-            self.moves, self.arcade, flag("history", history), chance, self.max_steps
-        )
-        self.observation_space = spaces.MultiDiscrete(fight.observation_sizes(self.rules), dtype=np.int16)
+        self.max_steps = max_steps or LONGEST_FIGHT
+        self.rules = fight.make_rules(listed, history, float(drop_chance), self.max_steps)
+        sizes, small = fight.observation_sizes(self.rules), fight.observation_type(self.rules)
+        self.observation_space = spaces.MultiDiscrete(sizes, dtype=small)
         self.action_space = spaces.Discrete(len(self.rules.pads))
-
-    @property
-    def window(self) -> int:
-        return self._window
-
-    @window.setter
-    def window(self, frames: int) -> None:
-        self._window = whole_number("window", frames, 1, LATEST_IMPACT)
 
     def new_state(self, worlds: int) -> Fights:
         return fight.new_state(self.rules, worlds)
@@ -85,7 +94,22 @@ class Command(Game[Fights]):
         _reset(self.rules, state, which)
 
     def step(self, state: Fights, actions: Array, active: Array) -> None:
-        _step(self.rules, state, actions, active, self._window)
+        _step(self.rules, state, actions, active, self.window)
+
+    def position(self, state: Fights) -> tuple[Array, ...]:
+        return state.observation, state.hidden
+
+    def action_meanings(self) -> list[str]:
+        return [pad_meaning(*pad) for pad in self.rules.pads.tolist()]
+
+    def keys_to_action(self) -> dict[tuple[str | int, ...], Any]:
+        return {pad_keys(*pad): action for action, pad in enumerate(self.rules.pads.tolist())}
+
+    def first_timer(self, move: Move) -> int:
+        """Where an input's timers begin in the matcher's memory. Its routes follow one another."""
+        return sum(
+            len(route) or 1 for earlier in self.inputs[: self.inputs.index(move)] for route in earlier.routes
+        )
 
     def recent_inputs(self, state: Fights) -> list[tuple[int, int, int]]:
         """The latest inputs of a state's first world, oldest first, as (frame, stick position, buttons)."""

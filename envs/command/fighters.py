@@ -70,14 +70,14 @@ def draw_fighter(
     surface: pygame.Surface, outfit: Outfit, pose: Pose, feet: Point, facing_left: bool, tilt: float = 0
 ) -> None:
     """`tilt` turns the figure backward about its hip, in degrees."""
-    sprite = _sprite(outfit, pose, facing_left, round(tilt / 15) * 15 % 360)
+    sprite = fighter_sprite(outfit, pose, facing_left, round(tilt / 15) * 15 % 360)
     surface.blit(sprite, (feet[0] - GROUND[0], feet[1] - GROUND[1]))
 
 
 @lru_cache(maxsize=256)
-def _sprite(outfit: Outfit, pose: Pose, facing_left: bool, tilt: int) -> pygame.Surface:
+def fighter_sprite(outfit: Outfit, pose: Pose, facing_left: bool, tilt: int) -> pygame.Surface:
     if facing_left:
-        return pygame.transform.flip(_sprite(outfit, pose, False, tilt), True, False)
+        return pygame.transform.flip(fighter_sprite(outfit, pose, False, tilt), True, False)
     joints = [Vector2(pose[0]) + (Vector2(joint) - pose[0]).rotate(tilt) for joint in pose]
     return smooth_sprite(SPRITE_SIZE, lambda canvas: _Painter(canvas, outfit).figure(joints))
 

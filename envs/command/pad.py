@@ -3,6 +3,8 @@
 import re
 import reprlib
 
+from pocket_arcade.envs.command.buttons import Buttons
+
 NUMPAD = "512346789"
 NEUTRAL = 0
 POSITIONS = len(NUMPAD)
@@ -18,21 +20,38 @@ SOCD_RULES = ("neutral", "last", "forward")
 
 Keys = tuple[frozenset[int], frozenset[int]]  # those held on each axis, as -1 and 1
 
-_PAD = re.compile(r"([1-9]{0,9})(PK?|KP?|)")
+_PAD = re.compile(r"([1-9]{0,9})(.{0,80})")
+_USUAL = Buttons()
 
 
-def button_bits(letters: str) -> int:
-    return PUNCH * ("P" in letters) | KICK * ("K" in letters)
+def pad_meaning(stick: int, buttons: int, sides: tuple[str, str] = ("LEFT", "RIGHT")) -> str:
+    """An action's name, such as "DOWN RIGHT PUNCH"."""
+    across, up = AXES[stick]
+    words = (
+        ("", "UP", "DOWN")[up],
+        ("", sides[1], sides[0])[across],
+        ("", "PUNCH", "KICK", "PUNCH KICK")[buttons],
+    )
+    return " ".join(filter(None, words)) or "NOOP"
 
 
-def parse_pad(text: str) -> tuple[Keys, int]:
+def pad_keys(stick: int, buttons: int) -> tuple[str, ...]:
+    """The keys that hold a pad: WASD, J and K."""
+    across, up = AXES[stick]
+    return tuple(("", "w", "s")[up] + ("", "d", "a")[across] + ("", "j", "k", "jk")[buttons])
+
+
+def parse_pad(text: str, buttons: Buttons = _USUAL) -> tuple[Keys, int]:
     """The direction keys and the buttons in a pad such as "3P". Several digits are held together."""
     found = _PAD.fullmatch(text.upper()) if isinstance(text, str) else None
-    if found is None:
-        raise ValueError(f'a pad is a numpad direction, then buttons, as in "3P"; not {reprlib.repr(text)}')
+    if found is None or (pressed := buttons.pressed(found[2])) is None:
+        raise ValueError(
+            f"a pad is a numpad direction, then buttons ({', '.join(buttons.names)}), "
+            f'as in "3{buttons.names[0]}"; not {reprlib.repr(text)}'
+        )
     held = [AXES[NUMPAD.index(digit)] for digit in found[1]]
     keys = frozenset(across for across, _ in held if across), frozenset(up for _, up in held if up)
-    return keys, button_bits(found[2])
+    return keys, pressed
 
 
 class Stick:

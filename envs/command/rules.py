@@ -1,13 +1,13 @@
 """The fight: ten attacks, each with one counter that must fire just before impact. One step is one frame."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pocket_arcade.envs.command.matcher import (
     BUTTONS,
     NO_MOVE,
+    ON_GROUND,
     STICK,
     Matcher,
     build_matcher,
@@ -17,7 +17,7 @@ from pocket_arcade.envs.command.matcher import (
     read_press,
     settle_chord,
 )
-from pocket_arcade.envs.command.notation import Move
+from pocket_arcade.envs.command.movelist import MoveSet
 from pocket_arcade.envs.command.pad import BOTH, KICK, NEUTRAL, POSITIONS, PUNCH
 from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.rng import random_below, random_unit
@@ -30,7 +30,7 @@ LOCK_FRAMES = 20
 
 # The observation's first columns. The matcher's memory follows them, unless it is hidden.
 ATTACK, FACING_LEFT, IMPACT, COUNTERED, LOCK, LANDED, SCORE, SCENE = range(8)
-# Columns of `Fights.story`, which only pictures read. Times are step counts.
+# Columns of `Fights.story`: the past that pictures act out, which nothing else tells. Times are step counts.
 SHOWN_AT, EARLIER_ATTACK, EARLIER_FACING, WINS, LAST_MOVE, FIRED_AT, FIRED_FACING, STORY = range(8)
 LOG_LENGTH = 16
 LOG_ACTIONS = 64  # a log entry is its step count times this, plus the action
@@ -57,14 +57,12 @@ class Fights(NamedTuple):
     logged: Array
 
 
-def make_rules(
-    moves: Sequence[Move], arcade: bool, history: bool, drop_chance: float, max_steps: int
-) -> Rules:
+def make_rules(moves: MoveSet, history: bool, drop_chance: float, max_steps: int) -> Rules:
     pads = [(stick, buttons) for buttons in range(BOTH + 1) for stick in range(POSITIONS)]
-    if not arcade:
+    if not moves.arcade:
         pads = [*pads[:POSITIONS], (NEUTRAL, PUNCH), (NEUTRAL, KICK)]
     return Rules(
-        build_matcher(moves, arcade), len(moves), history, drop_chance, max_steps, np.array(pads, np.uint8)
+        build_matcher(moves), len(moves.names), history, drop_chance, max_steps, np.array(pads, np.uint8)
     )
 
 
@@ -73,12 +71,18 @@ def observation_sizes(rules: Rules) -> list[int]:
     return scene + memory_sizes(rules.matcher) * rules.history
 
 
+def observation_type(rules: Rules) -> Any:
+    """Stable-Baselines3 adds up a space's sizes in the space's own type, so the sum must fit it."""
+    return np.int16 if sum(observation_sizes(rules)) <= np.iinfo(np.int16).max else np.int32
+
+
 def new_state(rules: Rules, worlds: int) -> Fights:
+    small = observation_type(rules)
     return Fights(
         new_episodes(worlds),
-        observation=np.zeros((worlds, len(observation_sizes(rules))), np.int16),
+        observation=np.zeros((worlds, len(observation_sizes(rules))), small),
         mask=np.ones((worlds, len(rules.pads)), np.int8),
-        hidden=np.zeros((worlds, 0 if rules.history else len(memory_sizes(rules.matcher))), np.int16),
+        hidden=np.zeros((worlds, 0 if rules.history else len(memory_sizes(rules.matcher))), small),
         move=np.zeros(worlds, np.int64),
         held=np.zeros(worlds, np.uint8),
         story=np.zeros((worlds, STORY), np.int16),
@@ -91,11 +95,11 @@ def new_state(rules: Rules, worlds: int) -> Fights:
 def enter(matcher: Matcher, memory: Array, stick: int, buttons: int, facing_left: bool) -> tuple[int, int]:
     """Reads one frame. Returns the move that fires, and how many frames ago its first button came."""
     if not matcher.arcade:
-        return read_press(matcher, memory, 1, stick, buttons, facing_left), 0
+        return read_press(matcher, memory, 1, stick, buttons, facing_left, ON_GROUND), 0
     waited = settle_chord(matcher, memory, 1, buttons)
     if waited != NO_MOVE:
         return waited, 1
-    return read_pad(matcher, memory, 1, stick, buttons, facing_left), 0
+    return read_pad(matcher, memory, 1, stick, buttons, facing_left, ON_GROUND), 0
 
 
 @kernel(inline=True)

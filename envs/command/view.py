@@ -1,16 +1,12 @@
 """Pictures of command input: the stage, the counter to enter, the closing window and the input history."""
 
-from functools import cache
-
 import pygame
-from pygame import Vector2
 
 from pocket_arcade.envs.command import rules
 from pocket_arcade.envs.command.choreography import Choreography
 from pocket_arcade.envs.command.env import Command, attack_name
-from pocket_arcade.envs.command.fighters import OUTLINE
-from pocket_arcade.envs.command.matcher import FIRST, LAST, MOVE
-from pocket_arcade.envs.command.pad import AXES, BUTTON_NAMES, KICK, MIRRORED, NEUTRAL, NUMPAD
+from pocket_arcade.envs.command.icons import ICON, button_icon, entered_icon, shout, stick_icon
+from pocket_arcade.envs.command.pad import BUTTON_NAMES, MIRRORED, NUMPAD
 from pocket_arcade.envs.command.rules import ATTACKS, LATEST_IMPACT, Fights
 from pocket_arcade.envs.command.scenery import HEIGHT, ICE, STAGE_SIZE, WIDTH
 from pocket_arcade.envs.display.drawing import (
@@ -22,18 +18,14 @@ from pocket_arcade.envs.display.drawing import (
     INK,
     MARGIN,
     MUTED,
-    OVERSAMPLE,
     PANEL,
     Color,
-    draw_arrow,
     draw_header,
     label,
-    smooth_sprite,
     write,
 )
 from pocket_arcade.envs.display.view import View
 
-ICON = 26
 PROMPT_Y = HEADER_HEIGHT + 24
 MESSAGE_Y = HEADER_HEIGHT + HEIGHT - 14
 STATUS_Y = MESSAGE_Y - 26
@@ -42,50 +34,6 @@ HISTORY_Y = BAR.bottom + 26
 SIZE = WIDTH, HISTORY_Y + 24
 NAME_FRAMES = 45
 LONGEST_NAME = 22
-
-
-@cache
-def _stick_icon(position: int, color: Color) -> pygame.Surface:
-    def paint(canvas: pygame.Surface) -> None:
-        centre, (across, up) = Vector2(canvas.get_rect().center), AXES[position]
-        if position == NEUTRAL:
-            pygame.draw.circle(canvas, color, centre, 3.5 * OVERSAMPLE)
-            return
-        half = Vector2(across, -up).normalize() * 11.5 * OVERSAMPLE
-        draw_arrow(canvas, (*(centre - half),), (*(centre + half),), color, 5.6 * OVERSAMPLE)
-
-    return smooth_sprite((ICON, ICON), paint)
-
-
-@cache
-def _entered_icon(position: int) -> pygame.Surface:
-    """Dark on a disc, so that it stands out by more than its colour."""
-
-    def paint(canvas: pygame.Surface) -> None:
-        pygame.draw.ellipse(canvas, GOOD, canvas.get_rect().inflate(-6, -6))
-
-    icon, arrow = smooth_sprite((ICON, ICON), paint), _stick_icon(position, BACKGROUND)
-    icon.blit(pygame.transform.smoothscale(arrow, (ICON - 6, ICON - 6)), (3, 3))
-    return icon
-
-
-@cache
-def _button_icon(letter: str) -> pygame.Surface:
-    def paint(canvas: pygame.Surface) -> None:
-        color, rounding = (ICE, 5) if letter == BUTTON_NAMES[KICK] else (ACCENT, ICON)
-        pygame.draw.rect(
-            canvas, color, canvas.get_rect().inflate(-6, -6), border_radius=rounding * OVERSAMPLE
-        )
-
-    icon = smooth_sprite((ICON, ICON), paint)
-    write(icon, letter, 24, BACKGROUND, center=(ICON / 2, ICON / 2 + 1))
-    return icon
-
-
-def _shout(surface: pygame.Surface, text: str, size: int, color: Color, across: float, down: float) -> None:
-    for nudge_x, nudge_y in ((-2, 0), (2, 0), (0, -2), (0, 2), (2, 3)):
-        write(surface, text, size, OUTLINE, center=(across + nudge_x, down + nudge_y))
-    write(surface, text, size, color, center=(across, down))
 
 
 class CommandView(View[Command, Fights]):
@@ -109,12 +57,12 @@ class CommandView(View[Command, Fights]):
         Choreography(self.game, state).draw(self._stage)
         if landed == ATTACKS:
             verdict = "PERFECT" if score == ATTACKS else f"{score} OF {ATTACKS}"
-            _shout(self.surface, verdict, 72, ACCENT, WIDTH / 2, PROMPT_Y + 46)
+            shout(self.surface, verdict, 72, ACCENT, WIDTH / 2, PROMPT_Y + 46)
         else:
             self._draw_prompt(scene)
             if story[rules.LAST_MOVE] >= 0 and state.episodes.steps[0] - story[rules.FIRED_AT] < NAME_FRAMES:
                 name = self.game.moves[story[rules.LAST_MOVE]].name[:LONGEST_NAME]
-                _shout(self.surface, f"{name.upper()}!", 34, ACCENT, WIDTH / 2, PROMPT_Y + 38)
+                shout(self.surface, f"{name.upper()}!", 34, ACCENT, WIDTH / 2, PROMPT_Y + 38)
         self._draw_window(scene)
         if self.game.rules.history:  # an agent may learn from pixels
             self._draw_history(state)
@@ -146,14 +94,12 @@ class CommandView(View[Command, Fights]):
 
     def _progress(self, scene: list[int]) -> tuple[str, int]:
         """The counter's route that is furthest along, and how many of its directions are in."""
-        routes, timers = self.game.rules.matcher.routes, scene[rules.SCENE :]
-        spans = (
-            timers[route[FIRST] : route[LAST] + 1] for route in routes[routes[:, MOVE] == scene[rules.ATTACK]]
-        )
-        entered = [max((step + 1 for step, left in enumerate(span) if left), default=0) for span in spans]
-        return max(
-            zip(self.game.moves[scene[rules.ATTACK]].routes, entered, strict=True), key=lambda pair: pair[1]
-        )
+        counter = self.game.moves[scene[rules.ATTACK]]
+        timers, progress = scene[rules.SCENE + self.game.first_timer(counter) :], []
+        for route in counter.routes:
+            span, timers = timers[: len(route)], timers[len(route) :]
+            progress.append((route, max((step + 1 for step, left in enumerate(span) if left), default=0)))
+        return max(progress, key=lambda pair: pair[1])
 
     def _draw_prompt(self, scene: list[int]) -> None:
         counter = self.game.moves[scene[rules.ATTACK]]
@@ -167,8 +113,8 @@ class CommandView(View[Command, Fights]):
         for step, digit in enumerate(route):
             position = MIRRORED[NUMPAD.index(digit)] if scene[rules.FACING_LEFT] else NUMPAD.index(digit)
             lit = scene[rules.COUNTERED] or step < entered
-            parts.append(_entered_icon(position) if lit else _stick_icon(position, INK))
-        parts += [_button_icon(letter) for letter in BUTTON_NAMES[counter.buttons]]
+            parts.append(entered_icon(position) if lit else stick_icon(position, INK))
+        parts += [button_icon(letter) for letter in BUTTON_NAMES[counter.buttons]]
         self._draw_plate(parts, PROMPT_Y)
 
     def _draw_plate(self, parts: list[pygame.Surface], middle: int) -> None:
@@ -199,9 +145,9 @@ class CommandView(View[Command, Fights]):
         write(self.surface, "INPUTS", 16, MUTED, midleft=(MARGIN, HISTORY_Y))
         right, later = WIDTH - MARGIN, None
         for frame, stick, buttons in reversed(self.game.recent_inputs(state)):
-            icons = [_button_icon(letter) for letter in BUTTON_NAMES[buttons]]
+            icons = [button_icon(letter) for letter in BUTTON_NAMES[buttons]]
             if stick or not buttons:
-                icons.insert(0, _stick_icon(stick, INK if stick else MUTED))
+                icons.insert(0, stick_icon(stick, INK if stick else MUTED))
             gap = label("" if later is None else f" {later - frame}f ", 18, MUTED)
             if right - gap.get_width() - len(icons) * ICON < MARGIN + 52:
                 break

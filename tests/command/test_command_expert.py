@@ -38,6 +38,10 @@ def test_it_scores_ten_in_each_of_a_thousand_episodes(env_id):
         (PRESS, {"moves": ["360P", "66", "P", "6236P", "236P", "22K", "41236K"]}),
         (ARCADE, {"moves": ["360P", "66", "236P", "236PK", "PK", "[2]8K", "22K", "[4]646P", "5K"]}),
         (ARCADE, {"moves": ["236P", "236K", "236PK"], "window": 1}),
+        (
+            ARCADE,
+            {"moves": ["6P", "236P", "5K", "2K", "63214K", "632146K", "720P", "214P or 41236K (air ok)"]},
+        ),
     ],
 )
 def test_it_is_perfect_under_other_options(env_id, options):

@@ -105,7 +105,7 @@ def test_a_miss_is_explained(env_id, attack, script, reason):
 def test_the_hint_gives_the_motion_and_when_to_start():
     player = Player(PRESS, attack=1, facing_left=1)
     player.session.handle(key(pygame.K_h))
-    assert player.controls.advice == "Hint: 2, 3, 6, P from the blue marks (17 frames before impact)"
+    assert player.controls.advice == "Hint: 2, 1, 4, P from the blue marks (17 frames before impact)"
     player.tap("2@17 1@14 4@11 P@8")
     assert player.scene[SCORE] == 1
 

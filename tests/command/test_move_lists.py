@@ -72,9 +72,9 @@ def test_every_form_gives_the_same_moves(tmp_path, text):
         ("arcade", 'a = "2P"\na = "3P"', "line 2"),
         ("arcade", 'a = "2P"\n[moves]\nb = "3P"', "'a' stands outside the [moves] table"),
         ("arcade", '[[moves]]\ninput = "3P"', "one [moves] table"),
-        ("arcade", 'version = 2\na = "2P"', "version 1, not 2"),
-        ("arcade", "", "1 to 64 moves, not 0"),
-        ("arcade", "\n".join(f'm{number} = "2P"' for number in range(65)), "1 to 64 moves, not 65"),
+        ("arcade", 'version = 3\na = "2P"', "up to version 2"),
+        ("arcade", "", "1 to 128 moves, not 0"),
+        ("arcade", "\n".join(f'm{number} = "2P"' for number in range(129)), "1 to 128 moves, not 129"),
         ("arcade", "a = " + "[" * 5000, "nested too deeply"),
     ],
     ids=lambda value: value[:40],
@@ -87,7 +87,7 @@ def test_a_bad_list_is_refused_with_the_file_the_move_and_the_place(tmp_path, ru
 
 
 def test_a_dash_may_be_written_as_a_number():
-    assert parse_move_list("dash = 66", arcade=True)[0].routes == ("656",)
+    assert parse_move_list("dash = 66", arcade=True).moves[0].routes == ("656",)
 
 
 def test_the_game_refuses_a_counter_that_could_never_fire():
@@ -98,7 +98,7 @@ def test_the_game_refuses_a_counter_that_could_never_fire():
 @given(st.text() | st.text("0123456789[]PK ", max_size=8).map('a = "{}"'.format), st.booleans())
 def test_any_text_gives_moves_or_a_value_error(text, arcade):
     try:
-        moves = parse_move_list(text, arcade)
+        moves = parse_move_list(text, arcade).moves
     except ValueError as error:
         assert str(error)
     else:

@@ -23,6 +23,10 @@ class Spec(NamedTuple):
     window: int = 11
     charge: int = 0
 
+    @property
+    def priority(self):
+        return self.rank, -len(self.buttons), -len(self.routes[0]), len(self.routes)
+
 
 ARCADE = {
     "236P": Spec(["236"], "P"),
@@ -82,7 +86,8 @@ class NaiveArcade:
             )
         if step == 0:
             return frame >= self.used_until and self.directions[frame] == route[0]
-        if frame <= self.used_until or self.directions[frame] != route[step] or not self.entered(frame):
+        wanted = "789" if spec.charge and route[step] == "8" else route[step]
+        if frame <= self.used_until or self.directions[frame] not in wanted or not self.entered(frame):
             return False
         for earlier in range(max(frame - self.windows[move][step - 1], 0), frame):
             strays = any(self.entered(between) for between in range(earlier + 1, frame))
@@ -102,7 +107,7 @@ class NaiveArcade:
                 for end in ends
             ):
                 found.append(move)
-        return sorted(found, key=lambda move: (ARCADE[move].rank, -len(ARCADE[move].buttons)))
+        return sorted(found, key=lambda move: ARCADE[move].priority)
 
     def fired(self):
         fired = []
