@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 INPUTS := pyproject.toml constraints.txt
 
-.PHONY: demo test test-slow lint types test-wheel test-cluster benchmarks
+.PHONY: demo test test-slow lint types test-wheel test-libraries test-cluster benchmarks
 
 demo: .venv/core.installed
 	$(BIN)/pocket-arcade watch Puzzle15-v0
@@ -26,6 +26,9 @@ types: .venv/dev.installed
 
 test-wheel: .venv/dev.installed
 	$(BIN)/pytest --quiet -m wheel tests/install
+
+test-libraries: .venv/cluster.installed
+	$(BIN)/pytest --numprocesses 2 --quiet -m libraries tests/libraries
 
 # Ray runs only where it can reach nothing: in a network namespace that has loopback alone.
 test-cluster: .venv/cluster.installed
