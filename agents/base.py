@@ -1,5 +1,6 @@
 """What an agent is, what an expert is, and random play."""
 
+import os
 from abc import ABC, abstractmethod
 from typing import Any, Generic, TypeAlias
 
@@ -28,6 +29,9 @@ class Agent:
     """Either "greedy" or "samples"."""
     memory = "none"
     """What it remembers beyond the observation, in words."""
+    # What `make_agent` was given, so that `evaluate` can make the same agent for its own worlds.
+    made_from: str | os.PathLike[str] | None = None
+    statistics_file: str | os.PathLike[str] | None = None
 
     def __init__(self, env: AnyEnv | None = None) -> None:
         self._env: Any = env

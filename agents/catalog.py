@@ -8,6 +8,7 @@ from pocket_arcade.agents.base import Agent, AnyEnv, RandomAgent
 from pocket_arcade.agents.card import BEST_FILE, CARD_FILE, Card, read_card
 from pocket_arcade.agents.expert_agent import ExpertAgent
 from pocket_arcade.agents.extras import needing_extra
+from pocket_arcade.agents.users_code import names_code
 from pocket_arcade.envs.registry import listings
 
 UNTRAINED = ("expert", "heuristic", "random")
@@ -30,7 +31,7 @@ def find_weights(name: str | os.PathLike[str], env_id: str) -> tuple[Card, Path]
     shipped = shipped_agents(env_id).get(name.lower()) if isinstance(name, str) else None
     path = shipped or Path(name).expanduser()
     if not path.exists():
-        kinds = f"{', '.join(agent_names(env_id))}, a run's folder or an SB3 .zip"
+        kinds = f"{', '.join(agent_names(env_id))}, a run's folder, an SB3 .zip or FILE.py:NAME"
         raise ValueError(f"no agent {str(name)!r} for {env_id or 'this environment'}; choose from: {kinds}")
     folder = path if path.is_dir() else path.parent
     weights = path if path.suffix == ".safetensors" else folder / BEST_FILE
@@ -39,9 +40,10 @@ def find_weights(name: str | os.PathLike[str], env_id: str) -> tuple[Card, Path]
     return read_card(folder), weights
 
 
-def trained_options(name: str, env_id: str) -> dict[str, Any]:
+def trained_options(name: str | os.PathLike[str], env_id: str) -> dict[str, Any]:
     """The game options that an agent was trained with, if it was trained on this id."""
-    if name.lower() in UNTRAINED or name.lower().endswith(".zip"):
+    untrained = isinstance(name, str) and name.lower() in UNTRAINED
+    if untrained or names_code(name) or Path(name).suffix.lower() == ".zip":
         return {}
     card = find_weights(name, env_id)[0]
     return card.options if card.id == env_id else {}
@@ -53,20 +55,40 @@ def _id_of(env: AnyEnv) -> str:
     return str(spec.id) if spec else ""
 
 
-def make_agent(name: str | os.PathLike[str], env: AnyEnv, seed: int | None = None) -> Agent:
-    """The agent "expert", "heuristic" or "random", a shipped one, a run's folder, or a trusted SB3 `.zip`.
+def make_agent(
+    name: str | os.PathLike[str],
+    env: AnyEnv,
+    seed: int | None = None,
+    *,
+    vec_normalize: str | os.PathLike[str] | None = None,
+) -> Agent:
+    """The agent "expert", "heuristic" or "random", a shipped one, or a run's folder.
 
-    `seed` fixes the draws of an agent that samples.
+    It also takes an SB3 `.zip`, `FILE.py:NAME` and `MODULE:NAME`, all of which run code. `seed` fixes the
+    draws of an agent that samples. `vec_normalize` is the file of a `.zip`'s `VecNormalize` statistics.
     """
+    if names_code(name):
+        from pocket_arcade.agents.policy import Policy
+
+        return Policy(name, vec_normalize=vec_normalize).agent(env, seed)
+    if Path(name).suffix.lower() == ".zip":
+        with needing_extra("train"):
+            from pocket_arcade.agents.sb3_zip import load_zip
+        agent = load_zip(Path(name).expanduser(), env, _id_of(env), vec_normalize)
+    elif vec_normalize is not None:
+        raise ValueError(f"VecNormalize statistics belong to an SB3 model, and {name} is not one")
+    else:
+        agent = _own_agent(name, env, seed)
+    agent.made_from, agent.statistics_file = name, vec_normalize
+    return agent
+
+
+def _own_agent(name: str | os.PathLike[str], env: AnyEnv, seed: int | None) -> Agent:
     word = name.lower() if isinstance(name, str) else None
     if word in ("expert", "heuristic"):
         return ExpertAgent(env, word)
     if word == "random":
         return RandomAgent(env, seed)
-    if Path(name).suffix.lower() == ".zip":
-        with needing_extra("train"):
-            from pocket_arcade.agents.sb3_zip import Sb3Agent
-        return Sb3Agent(Path(name).expanduser(), env)
     card, weights = find_weights(name, _id_of(env))
     from pocket_arcade.agents.learned import load_agent
 

@@ -6,18 +6,23 @@ from pocket_arcade.envs.exports import lazy_exports
 from pocket_arcade.envs.registry import register_all
 
 if TYPE_CHECKING:
+    from pocket_arcade.api import evaluate, record
     from pocket_arcade.envs.core.search_states import States
     from pocket_arcade.envs.core.simulator import Simulator
 
 __all__ = [
     "Simulator",
     "States",
+    "evaluate",
+    "record",
 ]
 __getattr__, __dir__ = lazy_exports(
     __name__,
     {
         "Simulator": "pocket_arcade.envs.core.simulator",
         "States": "pocket_arcade.envs.core.search_states",
+        "evaluate": "pocket_arcade.api",
+        "record": "pocket_arcade.api",
     },
 )
 

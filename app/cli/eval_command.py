@@ -1,43 +1,64 @@
+from __future__ import annotations
+
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from pocket_arcade.cli.shared import agent_option, id_argument, json_option, print_json, set_option
+from pocket_arcade.cli.policies import policy_options
+from pocket_arcade.cli.shared import id_argument, json_option, print_json, set_option
+
+if TYPE_CHECKING:
+    from pocket_arcade.agents.policy import Policy
+
+_CSV_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command("eval")
 @id_argument
-@agent_option
+@policy_options()
 @click.option("--episodes", type=int, default=100, help="How many to play.")
 @click.option(
     "--seed", type=click.IntRange(0), default=0, help="Chooses the episodes, the same for every agent."
 )
-@click.option(
-    "--rows",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write one row an episode to this CSV file.",
-)
+@click.option("--training-starts", is_flag=True, help="Play the fixed starts of num_starts, not new ones.")
+@click.option("--rows", type=_CSV_FILE, help="Write one row per episode to this CSV file.")
+@click.option("--regrets", type=_CSV_FILE, help="Write the regret of every step to this CSV file.")
 @set_option
 @json_option
 def command(
     env_id: str,
-    agent: str,
+    policies: list[Policy],
     episodes: int,
     seed: int,
+    training_starts: bool,
     rows: Path | None,
+    regrets: Path | None,
     options: dict[str, Any],
     as_json: bool,
 ) -> None:
-    """Measure an agent against random and expert play."""
-    from pocket_arcade.agents.catalog import trained_options
-    from pocket_arcade.train.evaluation.scoring import describe, evaluate
+    """Measure each agent against random and expert play."""
+    from tqdm import trange
+
+    from pocket_arcade.train.evaluation import scoring
     from pocket_arcade.train.runs.folder import write_table
 
-    evaluation = evaluate(env_id, agent, episodes, seed, trained_options(agent, env_id) | options)
-    if as_json:
-        print_json(evaluation.summary)
-    else:
-        print(describe(evaluation.summary))
+    if len(policies) > 1 and (rows or regrets):
+        raise ValueError("--rows and --regrets hold one agent's episodes, so they need a single --agent")
+    scoring.warn_of_unused_starts(options, training_starts)
+    for policy in policies:
+        chosen = scoring.options_for(policy, env_id, options, training_starts)
+        result = scoring.evaluate(env_id, policy, episodes, seed, chosen, training_starts)
+        if as_json:
+            print_json(result.summary)
+        else:
+            print(result)
     if rows is not None:
-        write_table(rows, evaluation.rows)
+        write_table(rows, result.rows)
+    if regrets is not None:
+        steps = [
+            {"episode": episode, "seed": result.seeds[episode], "step": step, "regret": regret}
+            for episode in trange(episodes, desc="regrets", delay=1, leave=False, disable=None)
+            for step, regret in enumerate(result.regrets(episode).tolist())
+        ]
+        write_table(regrets, steps)

@@ -73,9 +73,7 @@ set_option = click.option(
 )
 seed_option = click.option("--seed", type=click.IntRange(0), help="Makes it repeatable.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
-agent_option = click.option(
-    "--agent", default="expert", help="expert, random, a shipped agent, a run's folder or an SB3 .zip."
-)
+regret_option = click.option("--regret", is_flag=True, help="Mark the steps that are not optimal.")
 video_option = click.option(
     "--out",
     type=click.Path(dir_okay=False, path_type=Path),

@@ -1,118 +1,114 @@
-"""Measures an agent on episodes that training never saw, against random and expert play on the same ones."""
+"""Measures a policy on episodes that training never saw, against random and expert play on the same ones."""
 
-from itertools import count
-from pathlib import Path
-from typing import Any, NamedTuple
+import warnings
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
-from pocket_arcade.agents import Agent, make_agent
-from pocket_arcade.agents.base import AnyEnv
-from pocket_arcade.agents.stored import read_record
-from pocket_arcade.envs.core.game import make_game
-from pocket_arcade.envs.core.options import whole_number
-from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.registry import listings
-from pocket_arcade.train.evaluation.episodes import Played, play_episodes
-from pocket_arcade.train.evaluation.intervals import half_width, plus_minus
-from pocket_arcade.train.worlds import Stream, derive_seeds, make_worlds
+from pocket_arcade.agents.policy import Policy
+from pocket_arcade.envs.core.options import seed_number, whole_number
+from pocket_arcade.envs.registry import known_id
+from pocket_arcade.train.evaluation.episodes import Played
+from pocket_arcade.train.evaluation.intervals import half_width
+from pocket_arcade.train.evaluation.optimality import Judge, Optimum
+from pocket_arcade.train.evaluation.result import Evaluation, describe
+from pocket_arcade.train.evaluation.yardsticks import EXPERT_RECORD, EpisodeSet
+
+__all__ = ["EXPERT_RECORD", "describe", "evaluate", "options_for", "play_evaluation", "score_played"]
 
 MAX_EPISODES = 100_000
-# Experts take up to seconds an episode. Their returns on seed 0 are on record; elsewhere they play a few.
-EXPERT_RECORD = "expert_returns.json"
-LIVE_EXPERT_EPISODES = 20
+STARTS = "num_starts"
 
 
-class Evaluation(NamedTuple):
-    summary: dict[str, Any]
-    rows: list[dict[str, Any]]  # one an episode
+def options_for(
+    policy: Policy, env_id: str, given: dict[str, Any], training_starts: bool = False
+) -> dict[str, Any]:
+    """The options that a run was trained with, less its fixed starts, and then the given ones."""
+    trained = policy.trained_options(env_id)
+    return {name: value for name, value in trained.items() if training_starts or name != STARTS} | given
+
+
+def episode_set(
+    env_id: str, episodes: int, seed: int, options: dict[str, Any], training_starts: bool = False
+) -> EpisodeSet:
+    count, seed = whole_number("episodes", episodes, 1, MAX_EPISODES), seed_number(seed)
+    chosen = EpisodeSet(known_id(env_id), options, count, seed)
+    fixed = chosen.game.common.num_starts is not None  # this checks all the options
+    if training_starts and not fixed:
+        raise ValueError(f"there are no training starts to evaluate on, since {STARTS} is not set")
+    if training_starts or not fixed:
+        return chosen
+    return replace(chosen, options={name: value for name, value in options.items() if name != STARTS})
+
+
+def warn_of_unused_starts(given: dict[str, Any], training_starts: bool) -> None:
+    if given.get(STARTS) is not None and not training_starts:
+        advice = "training_starts=True, or --training-starts, evaluates on them"
+        warnings.warn(f"evaluation leaves out the fixed starts of {STARTS}; {advice}", stacklevel=3)
 
 
 def play_evaluation(
-    env_id: str, agent: str | Path, episodes: int, seed: int, options: dict[str, Any]
-) -> tuple[Played, Agent]:
-    made: list[Agent] = []
-    parts = count()
-
-    def make(env: AnyEnv) -> Agent:
-        made[:] = [make_agent(agent, env, derive_seeds(seed, Stream.AGENT, 1, next(parts))[0])]
-        return made[0]
-
-    seeds = derive_seeds(seed, Stream.EVALUATION, episodes)
-    return play_episodes(env_id, options, seeds, make, str(agent)), made[0]
+    env_id: str, agent: Any, episodes: int, seed: int, options: dict[str, Any]
+) -> tuple[Played]:
+    """The episodes alone, with no yardstick."""
+    return (episode_set(env_id, episodes, seed, options).play(Policy.of(agent)),)
 
 
-def _expert_returns(env_id: str, episodes: int, seed: int, options: dict[str, Any]) -> Array:
-    if seed == 0 and not options and (path := listings()[env_id].spec.data_path(EXPERT_RECORD)):
-        recorded = read_record(path, {"returns": dict})["returns"]
-        if env_id in recorded:
-            return np.array(recorded[env_id].split()[:episodes], float)
-    return play_evaluation(env_id, "expert", min(episodes, LIVE_EXPERT_EPISODES), seed, options)[0].returns
+def evaluate(
+    env_id: str,
+    agent: Any,
+    episodes: int,
+    seed: int,
+    options: dict[str, Any],
+    training_starts: bool = False,
+    threads: int = 1,
+) -> Evaluation:
+    """`agent` is any policy. The options are all that there are: see `options_for`."""
+    policy, chosen = Policy.of(agent), episode_set(env_id, episodes, seed, options, training_starts)
+    return score_played(policy, chosen, chosen.play(policy, chosen.game.spec.optimum is not None, threads))
 
 
-def _fewest_steps(env_id: str, options: dict[str, Any], seeds: list[int], played: Played) -> Array | None:
-    """For each episode that was won, the fewest steps that win it, where the game can prove that."""
-    env = make_worlds(env_id, 1, options)
-    counter = env.game.spec.load("optimum")(env.game) if env.game.spec.optimum else None
-    if counter is None or played.successes is None:
-        return None
-    fewest = np.zeros(len(seeds), np.int64)
-    for episode in tqdm(np.flatnonzero(played.successes), "optimum", delay=1, leave=False, disable=None):
-        fewest[episode] = counter(env.reset(seed=[seeds[episode]])[0][0])
-    return fewest
-
-
-def evaluate(env_id: str, agent: str | Path, episodes: int, seed: int, options: dict[str, Any]) -> Evaluation:
-    episodes = whole_number("episodes", episodes, 1, MAX_EPISODES)
-    make_game(env_id, options)
-    seeds = derive_seeds(seed, Stream.EVALUATION, episodes)
-    played, player = play_evaluation(env_id, agent, episodes, seed, options)
-    name = str(agent).lower()
-    random = played if name == "random" else play_evaluation(env_id, "random", episodes, seed, options)[0]
-    expert = played.returns if name == "expert" else _expert_returns(env_id, episodes, seed, options)
-    floor, ceiling = float(random.returns.mean()), float(expert.mean())
-    summary = {"id": env_id, "agent": str(agent), "episodes": episodes, "seed": seed, **played.summary()}
-    summary |= {
-        "ci95": half_width(played.returns),
-        "score": (summary["mean_return"] - floor) / (ceiling - floor) if ceiling > floor else None,
-        "random_return": floor,
-        "expert_return": ceiling,
-        "expert_episodes": len(expert),
-        "play": player.play,
-        "memory": player.memory,
-    }
-    columns = {
-        "episode": range(episodes),
-        "seed": seeds,
-        "return": played.returns.tolist(),
-        "length": played.lengths.tolist(),
-        "success": [None] * episodes if played.successes is None else played.successes.tolist(),
-    }
-    if (fewest := _fewest_steps(env_id, options, seeds, played)) is not None:
-        excess = (played.lengths - fewest)[fewest > 0]
-        summary["excess_moves"] = float(excess.mean()) if len(excess) else None
-        columns["optimal_length"] = [length or None for length in fewest.tolist()]
-    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    return Evaluation(summary, rows)
-
-
-def describe(summary: dict[str, Any]) -> str:
-    """A summary for people. Solve rate and excess moves lead where they exist: the score flatters there."""
-    lines = {}
-    if summary["success_rate"] is not None:
-        lines["success"] = f"{summary['success_rate']:.1%}"
-    if summary.get("excess_moves") is not None:
-        lines["excess moves"] = f"{summary['excess_moves']:.2f} over optimal, in the solved episodes"
-    lines["return"] = plus_minus(summary["mean_return"], summary["ci95"]) + " (95% interval)" * (
-        summary["episodes"] > 1
+def score_played(policy: Policy, chosen: EpisodeSet, played: Played) -> Evaluation:
+    random = played.returns if policy.is_plain("random") else chosen.random_returns()
+    expert = played.returns if policy.is_plain("expert") else chosen.expert_returns()
+    floor, ceiling = float(random.mean()), None if expert is None else float(expert.mean())
+    has_scale = ceiling is not None and ceiling > floor
+    figures = played.summary()
+    result = Evaluation(
+        id=chosen.id,
+        agent=policy.name,
+        episodes=chosen.count,
+        seed=chosen.seed,
+        **figures,
+        ci95=half_width(played.returns),
+        score=(figures["mean_return"] - floor) / (ceiling - floor)
+        if ceiling is not None and has_scale
+        else None,
+        random_return=floor,
+        expert_return=ceiling,
+        expert_episodes=0 if expert is None else len(expert),
+        play=played.play,
+        memory=played.memory,
+        seeds=chosen.seeds,
+        returns=played.returns,
+        lengths=played.lengths,
+        successes=played.successes,
     )
-    lines["length"] = f"{summary['mean_length']:.1f} steps"
-    scale = f"random {summary['random_return']:.2f} is 0, expert {summary['expert_return']:.2f} is 1"
-    if summary["expert_episodes"] < summary["episodes"]:
-        scale += f"; the expert on the first {summary['expert_episodes']} episodes"
-    if summary["score"] is not None:
-        lines["score"] = f"{summary['score']:.3f} ({scale})"
-    lines |= {"play": summary["play"], "memory": summary["memory"]}
-    title = f"{summary['agent']} on {summary['id']}, {summary['episodes']:,} episodes"
-    return "\n".join([title, *(f"  {name:<13}{text}" for name, text in lines.items())])
+    optimum = Optimum.of(chosen.game)
+    return result if optimum is None else _with_optimality(result, Judge(optimum, chosen, played))
+
+
+def _with_optimality(result: Evaluation, judge: Judge) -> Evaluation:
+    assert result.successes is not None
+    won = np.flatnonzero(result.successes)
+    fewest, share = judge.fewest_steps(won), judge.share()
+    by_episode = dict(zip(won.tolist(), fewest.tolist(), strict=True))
+    return replace(
+        result,
+        excess_moves=float((result.lengths[won] - fewest).mean()) if len(won) else None,
+        optimal_share=share.optimal,
+        optimal_share_steps=share.steps,
+        optimal_lengths=list(map(by_episode.get, range(result.episodes))),
+        _judge=judge,
+    )

@@ -1,0 +1,85 @@
+"""The functions that take any policy.
+
+A policy is a name that `make_agent` takes, a function `(obs, info) -> action`, an object with
+`act(obs, info)` and perhaps `reset()`, a class of those whose constructor takes the environment, a torch
+module or an SB3 model.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from pocket_arcade.agents.policy import Policy
+from pocket_arcade.envs.registry import known_id
+from pocket_arcade.train.evaluation import scoring
+from pocket_arcade.train.evaluation.result import Evaluation
+
+if TYPE_CHECKING:
+    from pocket_arcade.film import Recording
+
+Wrappers: TypeAlias = Sequence[Callable[[Any], Any]]
+FilePath: TypeAlias = str | os.PathLike[str]
+
+
+def _checked_id(env_id: Any) -> str:
+    if not isinstance(env_id, str):
+        raise ValueError(f'the policy comes first, and then an id such as "Puzzle8-v0", not {env_id!r}')
+    return known_id(env_id)
+
+
+def evaluate(
+    policy: Any,
+    env_id: str,
+    episodes: int = 100,
+    seed: int = 0,
+    *,
+    batched: bool = False,
+    wrappers: Wrappers = (),
+    vec_normalize: FilePath | None = None,
+    training_starts: bool = False,
+    **options: Any,
+) -> Evaluation:
+    """Measures a policy against random and expert play, on the same episodes as `pocket-arcade eval`.
+
+    `batched` gives the policy all the worlds at once, and `wrappers` go around the environment.
+    `vec_normalize` is the file of an SB3 model's `VecNormalize` statistics. `training_starts` plays the fixed
+    starts of `num_starts`, which are otherwise left out. Other keywords are the game's options.
+    """
+    env_id = _checked_id(env_id)
+    player = Policy.of(policy, batched=batched, wrappers=wrappers, vec_normalize=vec_normalize)
+    scoring.warn_of_unused_starts(options, training_starts)
+    options = scoring.options_for(player, env_id, options, training_starts)
+    return scoring.evaluate(env_id, player, episodes, seed, options, training_starts)
+
+
+def record(
+    policy: Any,
+    env_id: str,
+    path: FilePath,
+    seed: int | None = None,
+    *,
+    episodes: int = 1,
+    seconds: float | None = None,
+    regret: bool = False,
+    batched: bool = False,
+    wrappers: Wrappers = (),
+    vec_normalize: FilePath | None = None,
+    **options: Any,
+) -> Recording:
+    """Writes the animation of `pocket-arcade watch` to a `.gif` or `.mp4`.
+
+    `seconds` cuts it short, and `regret` marks the steps that are not optimal. The other keywords are those
+    of `evaluate`.
+    """
+    from pocket_arcade.envs.display.video import check_video_path, write_video
+    from pocket_arcade.film import Recording, filming
+
+    out = Path(path).expanduser()
+    check_video_path(out)
+    player = Policy.of(policy, batched=batched, wrappers=wrappers, vec_normalize=vec_normalize)
+    with filming(player, _checked_id(env_id), options, seed, episodes, seconds, regret) as film:
+        write_video(out, film.frames, film.fps)
+    return Recording(out.resolve())
