@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
@@ -15,7 +16,7 @@ from gymnasium.vector import VectorEnv
 from pocket_arcade.agents import users_code
 from pocket_arcade.agents.adapters import CodeAgent, ModuleAgent, RowByRowAgent, accepts
 from pocket_arcade.agents.base import Agent, AnyEnv
-from pocket_arcade.agents.catalog import make_agent, trained_options
+from pocket_arcade.agents.catalog import agent_names, find_weights, make_agent, trained_options
 from pocket_arcade.envs.core.options import flag
 
 _SB3_MODEL = ("stable_baselines3.common.base_class", "BaseAlgorithm")
@@ -74,6 +75,19 @@ class Policy:
     def is_named(self) -> bool:
         """Whether it is one of the agents that `make_agent` finds by a name or a path."""
         return isinstance(self._target, str | os.PathLike)
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether it is an expert, a shipped agent or a run, and so no code or model of the user's."""
+        return self.is_named and Path(self._target).suffix.lower() != ".zip"
+
+    def require_found(self, ids: Sequence[str]) -> None:
+        """Fails now, and not after long play, if the policy or its wrappers cannot be found for any id."""
+        self.loaded_wrappers()
+        target = self._target
+        known = {name for env_id in ids for name in agent_names(env_id)}
+        if self.is_named and str(target).lower() not in known and not Path(target).expanduser().exists():
+            find_weights(target, ids[0])
 
     def is_plain(self, word: str) -> bool:
         """Whether it is the agent "expert" or "random", with no wrapper that could change its play."""

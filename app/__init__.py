@@ -6,13 +6,14 @@ from pocket_arcade.envs.exports import lazy_exports
 from pocket_arcade.envs.registry import register_all
 
 if TYPE_CHECKING:
-    from pocket_arcade.api import evaluate, record
+    from pocket_arcade.api import benchmark, evaluate, record
     from pocket_arcade.envs.core.search_states import States
     from pocket_arcade.envs.core.simulator import Simulator
 
 __all__ = [
     "Simulator",
     "States",
+    "benchmark",
     "evaluate",
     "record",
 ]
@@ -21,6 +22,7 @@ __getattr__, __dir__ = lazy_exports(
     {
         "Simulator": "pocket_arcade.envs.core.simulator",
         "States": "pocket_arcade.envs.core.search_states",
+        "benchmark": "pocket_arcade.api",
         "evaluate": "pocket_arcade.api",
         "record": "pocket_arcade.api",
     },

@@ -19,6 +19,7 @@ from pocket_arcade.train.evaluation.result import Evaluation
 
 if TYPE_CHECKING:
     from pocket_arcade.film import Recording
+    from pocket_arcade.train.evaluation.benchmark.results import Benchmark
 
 Wrappers: TypeAlias = Sequence[Callable[[Any], Any]]
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -83,3 +84,29 @@ def record(
     with filming(player, _checked_id(env_id), options, seed, episodes, seconds, regret) as film:
         write_video(out, film.frames, film.fps)
     return Recording(out.resolve())
+
+
+def benchmark(
+    agents: Any,
+    ids: Sequence[str] = (),
+    episodes: int | None = None,
+    *,
+    protocol: int | None = None,
+    references: bool = True,
+    batched: bool = False,
+    wrappers: Wrappers = (),
+    **options: Any,
+) -> Benchmark:
+    """Puts agents side by side, on every id unless `ids` names some.
+
+    `agents` maps names to policies. A list of policies, or a folder of runs, counts as one method with
+    several seeds. `references` adds the shipped agents and the experts. `batched`, `wrappers` and the options
+    `observation` and `observation_size` apply to your own policies.
+    """
+    from pocket_arcade.train.evaluation.benchmark.methods import read_methods
+    from pocket_arcade.train.evaluation.benchmark.protocol import read_protocol
+    from pocket_arcade.train.evaluation.benchmark.running import run_benchmark
+
+    methods = read_methods(agents, {"batched": batched, "wrappers": wrappers})
+    chosen = [ids] if isinstance(ids, str) else ids
+    return run_benchmark(methods, chosen, episodes, read_protocol(protocol), references, options)

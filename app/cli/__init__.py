@@ -13,6 +13,7 @@ import click
 
 from pocket_arcade.cli import (
     balls_command,
+    benchmark_command,
     eval_command,
     list_command,
     play_command,
@@ -28,6 +29,7 @@ from pocket_arcade.cli.shared import BAD_INPUT, complain
 INTERRUPTED = 130
 COMMANDS = (
     balls_command.command,
+    benchmark_command.command,
     eval_command.command,
     list_command.command,
     play_command.command,

@@ -70,7 +70,7 @@ def evaluate(
 
 
 def score_played(policy: Policy, chosen: EpisodeSet, played: Played) -> Evaluation:
-    random = played.returns if policy.is_plain("random") else chosen.random_returns()
+    random = played.returns if policy.is_plain("random") else chosen.random_returns
     expert = played.returns if policy.is_plain("expert") else chosen.expert_returns()
     floor, ceiling = float(random.mean()), None if expert is None else float(expert.mean())
     has_scale = ceiling is not None and ceiling > floor
@@ -95,7 +95,7 @@ def score_played(policy: Policy, chosen: EpisodeSet, played: Played) -> Evaluati
         lengths=played.lengths,
         successes=played.successes,
     )
-    optimum = Optimum.of(chosen.game)
+    optimum = Optimum.of(chosen.game) if played.actions else None
     return result if optimum is None else _with_optimality(result, Judge(optimum, chosen, played))
 
 

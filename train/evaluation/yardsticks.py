@@ -1,7 +1,7 @@
 """An evaluation's episodes, and how random play and the expert do on them."""
 
 import inspect
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -67,6 +67,9 @@ class EpisodeSet:
             and not (type(value) is type(usual.get(name)) and value == usual.get(name))
         }
 
+    def first(self, count: int) -> "EpisodeSet":
+        return self if count == self.count else replace(self, count=count)
+
     def play(self, policy: Policy, keep_actions: bool = False, threads: int = 1) -> Played:
         how: dict[str, Any] = {"label": policy.name, "keep_actions": keep_actions, "threads": threads}
         return play_policy(self.id, self.options, self.seeds, policy, self.seed, **how)
@@ -74,6 +77,7 @@ class EpisodeSet:
     def _returns(self, name: str, seeds: list[int]) -> Array:
         return play_policy(self.id, self.rules, seeds, Policy(name), self.seed, label=name).returns
 
+    @cached_property
     def random_returns(self) -> Array:
         return self._returns("random", self.seeds)
 

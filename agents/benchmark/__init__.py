@@ -1,0 +1,1 @@
+"""The benchmark's protocols, and the recorded episodes of the shipped agents."""

@@ -1,0 +1,54 @@
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pocket_arcade.cli.policies import policy_options
+from pocket_arcade.cli.shared import json_option, print_json, set_option
+
+if TYPE_CHECKING:
+    from pocket_arcade.agents.policy import Policy
+
+
+@click.command("benchmark")
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+@policy_options(default=())
+@click.option("--episodes", type=int, help="How many to play on each id, in place of the protocol's 100.")
+@click.option("--protocol", type=int, help="The protocol's version, in place of the latest.")
+@click.option("--references/--no-references", default=True, help="Add the shipped agents and the experts.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write the table, the chart and the JSON to this folder.",
+)
+@set_option
+@json_option
+def command(
+    ids: tuple[str, ...],
+    policies: list[Policy],
+    episodes: int | None,
+    protocol: int | None,
+    references: bool,
+    out: Path | None,
+    options: dict[str, Any],
+    as_json: bool,
+) -> None:
+    """Rank agents side by side, on every id by default. A folder of runs counts as one method."""
+    from pocket_arcade.train.evaluation.benchmark.methods import read_methods
+    from pocket_arcade.train.evaluation.benchmark.protocol import read_protocol
+    from pocket_arcade.train.evaluation.benchmark.running import run_benchmark
+
+    result = run_benchmark(
+        read_methods(policies, {}), ids, episodes, read_protocol(protocol), references, options
+    )
+    if as_json:
+        for row in result.rows:
+            print_json(row)
+    else:
+        print(result)
+    if out is not None:
+        result.save(out)
+        print(f"Wrote {out.resolve()}", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Agents side by side on every id, under a fixed protocol."""
