@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pocket_arcade.agents.base import Expert
 from pocket_arcade.agents.puzzle.features import PuzzleFeatures
+from pocket_arcade.agents.puzzle.observed import PuzzlePlayer
 from pocket_arcade.envs.core.state import Array, take_worlds
 from pocket_arcade.envs.puzzle.env import Puzzle
 from pocket_arcade.envs.puzzle.rules import Puzzles
@@ -11,7 +11,7 @@ from pocket_arcade.envs.puzzle.rules import Puzzles
 LOTS_PERIOD = 997
 
 
-class PuzzleHeuristic(Expert[Puzzle, Puzzles]):
+class PuzzleHeuristic(PuzzlePlayer):
     """Scores a move by the features' Manhattan distance and conflicts, and never undoes the last move."""
 
     def __init__(self, game: Puzzle) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from pocket_arcade.cli.shared import make_env, print_json
-from pocket_arcade.cli.solving import answers, input_text, solve_options
+from pocket_arcade.cli.solving import input_boards, numbered_answers, solve_options
 
 if TYPE_CHECKING:
     from pocket_arcade.agents.match3 import Solution
@@ -42,7 +42,9 @@ def command(
     BOARD is 20, 30 or 42 of the letters RBGLDHJP or of digits, a Dawnglare link, or a grid of any size from
     3x3 to 16x16, as in "RRB/GGR/BBG".
     """
-    boards = _boards(input_text(board, file), file)
+    from pocket_arcade.envs.match3.board_files import split_boards
+
+    boards = list(input_boards(board, file, split_boards, "30 letters of RBGLDHJP"))
     if out is not None and len(boards) > 1:
         raise ValueError(f"--out animates one board, and the input holds {len(boards)}")
     from pocket_arcade.agents.match3 import solve
@@ -56,23 +58,13 @@ def command(
         started = time.perf_counter()
         return tiles, search(tiles, max_moves=max_moves), time.perf_counter() - started
 
-    for text, (tiles, solution, seconds) in answers(boards, timed, jobs, as_json):
+    for line, text, (tiles, solution, seconds) in numbered_answers(boards, timed, jobs, as_json):
         if as_json:
-            print_json({**solution._asdict(), "seconds": round(seconds, 6)})
+            print_json({**solution._asdict(), "seconds": round(seconds, 6), "line": line})
         else:
             print(_describe(tiles, solution, seconds, is_in_digits(text)), flush=True)
         if out is not None:
             _animate(tiles, solution, diagonals, out)
-
-
-def _boards(text: str, file: str | None) -> list[tuple[str, str]]:
-    from pocket_arcade.envs.match3.board_files import split_boards
-
-    name = "standard input" if file == "-" else file
-    boards = [(f"{name}, line {line}" if name else "", board) for line, board in split_boards(text)]
-    if not boards:
-        raise ValueError(f"{name or 'BOARD'}: no board found; write one as 30 letters of RBGLDHJP")
-    return boards
 
 
 def _describe(tiles: Array, solution: Solution, seconds: float, digits: bool) -> str:

@@ -1,17 +1,17 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import partial
-from itertools import chain, groupby, islice
+from itertools import groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from pocket_arcade.cli.shared import make_env, print_json
-from pocket_arcade.cli.solving import answers, input_text, solve_options
+from pocket_arcade.cli.solving import input_boards, numbered_answers, solve_options
 
 if TYPE_CHECKING:
     from pocket_arcade.agents.puzzle import Solution
@@ -52,19 +52,25 @@ def command(
     BOARD is the tiles row by row, with 0, _ or x for the blank, as in "8 6 7 / 2 5 4 / 3 _ 1".
     The answer is the blank's moves: Up, Right, Down and Left.
     """
-    text = input_text(board, file)
+    from pocket_arcade.envs.puzzle.board_files import read_boards
+    from pocket_arcade.envs.puzzle.boards import read_board
+
+    boards = input_boards(board, file, read_boards, "its tiles, such as 8 6 7 / 2 5 4 / 3 0 1")
     solve = _solver(agent, beam, tables, tap)
     from pocket_arcade.agents.puzzle.solver import toward
 
-    boards = _boards(text, file, goal)
+    def turn_and_solve(given: Array) -> tuple[Array, Solution]:
+        tiles = read_board(given, goal=goal)
+        return tiles, solve(tiles)
+
     if out is not None:
-        boards = list(islice(boards, 2))
-        if len(boards) > 1:
+        boards = iter(few := list(islice(boards, 2)))
+        if len(few) > 1:
             raise ValueError(f"--out animates one board, and {file} holds several")
-    for tiles, solution in answers(boards, solve, jobs, as_json):
+    for line, _, (tiles, solution) in numbered_answers(boards, turn_and_solve, jobs, as_json):
         answer = toward(goal, solution)
         if as_json:
-            print_json(asdict(answer))
+            print_json({**asdict(answer), "line": line})
         else:
             print(_describe(answer, tap), flush=True)
         if out is not None:
@@ -87,19 +93,6 @@ def _solver(agent: str, beam: int | None, tables: str, tap: bool) -> Callable[[A
     from pocket_arcade.agents.puzzle.value import value_solver
 
     return value_solver(agent, beam)
-
-
-def _boards(text: str, file: str | None, goal: str) -> Iterable[tuple[str, Array | ValueError]]:
-    from pocket_arcade.envs.puzzle.boards import read_board, read_boards
-
-    if file is None:
-        return [("", read_board(text, goal=goal))]
-    name = "standard input" if file == "-" else file
-    boards = ((f"{name}, line {line}", board) for line, board in read_boards(text, goal))
-    first = next(boards, None)
-    if first is None:
-        raise ValueError(f"{name}: no board found; write one as its tiles, such as 8 6 7 / 2 5 4 / 3 0 1")
-    return chain([first], boards)
 
 
 def _describe(solution: Solution, tap: bool) -> str:

@@ -4,9 +4,9 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import click
 
@@ -15,6 +15,7 @@ from pocket_arcade.envs.files.reading import read_text
 
 MAX_FILE_MEGABYTES = 10
 MAX_JOBS = 256
+POLL_SECONDS = 0.1  # on Windows, Ctrl-C cannot interrupt a wait that has no timeout
 QUEUED_PER_JOB = 64  # enough to keep the other threads busy while one hard board holds up the output
 
 Board = TypeVar("Board")
@@ -42,16 +43,18 @@ def input_text(board: tuple[str, ...], file: str | None) -> str:
     return " ".join(board) if file is None else read_text(file, MAX_FILE_MEGABYTES)
 
 
-class Place(str):
-    """Where a board stands, in words for a message. A board that was typed as an argument needs none."""
+class Place(NamedTuple):
+    """Where a board stands. `file` is None for a board that was typed as an argument."""
 
+    file: str | None
     line: int
 
-    @classmethod
-    def of(cls, file: str | None, line: int) -> "Place":
-        place = cls("" if file is None else f"{'standard input' if file == '-' else file}, line {line}")
-        place.line = line
-        return place
+    @property
+    def source(self) -> str:
+        return {None: "BOARD", "-": "standard input"}.get(self.file, str(self.file))
+
+    def before(self, message: str) -> str:
+        return message if self.file is None else f"{self.source}, line {self.line}: {message}"
 
 
 def input_boards(
@@ -63,30 +66,16 @@ def input_boards(
     """Each board of the input, or what is wrong with it. The reader's remarks go to standard error."""
 
     def remark(line: int, message: str) -> None:
-        print(
-            "pocket-arcade: note:",
-            *filter(None, [f"{Place.of(file, line)}:".lstrip(":"), message]),
-            file=sys.stderr,
-        )
+        print("pocket-arcade: note:", Place(file, line).before(message), file=sys.stderr)
 
-    boards = ((Place.of(file, line), found) for line, found in read_boards(input_text(board, file), remark))
+    boards = ((Place(file, line), found) for line, found in read_boards(input_text(board, file), remark))
     if (first := next(boards, None)) is None:
-        source = {None: "BOARD", "-": "standard input"}.get(file, file)
-        raise ValueError(f"{source}: no board found; write one as {example}")
+        raise ValueError(f"{Place(file, 1).source}: no board found; write one as {example}")
     return chain([first], boards)
 
 
-def answers(
-    boards: Iterable[tuple[str, Board | ValueError]],
-    solve: Callable[[Board], Answer],
-    jobs: int,
-    as_json: bool,
-) -> Iterator[tuple[Board, Answer]]:
-    return ((board, answer) for _, board, answer in numbered_answers(boards, solve, jobs, as_json))
-
-
 def numbered_answers(
-    boards: Iterable[tuple[str, Board | ValueError]],
+    boards: Iterable[tuple[Place, Board | ValueError]],
     solve: Callable[[Board], Answer],
     jobs: int,
     as_json: bool,
@@ -107,16 +96,18 @@ def numbered_answers(
     try:
         tasks = ((place, pool.submit(attempt, board)) for place, board in boards)
         for place, task in _kept_ahead(tasks, jobs * QUEUED_PER_JOB):
+            while not wait([task], POLL_SECONDS).done:
+                pass
             try:
                 answer = task.result()
             except ValueError as error:
                 failed = True
-                message = f"{place}: {error}" if place else str(error)
+                message = place.before(str(error))
                 complain(message)
                 if as_json:
-                    print_json({"error": message, "line": getattr(place, "line", 1)})
+                    print_json({"error": message, "line": place.line})
             else:
-                yield getattr(place, "line", 1), *answer
+                yield place.line, *answer
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     if failed:
@@ -124,9 +115,9 @@ def numbered_answers(
 
 
 def _kept_ahead(
-    tasks: Iterator[tuple[str, Future[Answer]]], ahead: int
-) -> Iterator[tuple[str, Future[Answer]]]:
-    queued: deque[tuple[str, Future[Answer]]] = deque()
+    tasks: Iterator[tuple[Place, Future[Answer]]], ahead: int
+) -> Iterator[tuple[Place, Future[Answer]]]:
+    queued: deque[tuple[Place, Future[Answer]]] = deque()
     for task in tasks:
         queued.append(task)
         if len(queued) > ahead:

@@ -1,94 +1,122 @@
-"""Finds the boards in a text: one a line, or grids with blank lines or titles between them."""
+"""The formats of match-3 files. Each gives a board as plain text: its rows, with / between them."""
 
 import re
-from collections.abc import Callable, Iterator
-from enum import Enum, auto
-from itertools import chain, groupby
-from typing import NamedTuple
+from collections.abc import Iterator
+from itertools import chain, groupby, pairwise
 
-from pocket_arcade.envs.match3.boards import LETTERS, LINE_SHAPES, LINK, ROW_BREAK, SEPARATORS
+from pocket_arcade.envs.files import lines
+from pocket_arcade.envs.files.lines import WORD, Cursor, Line, Reading, Remark, Shape
+from pocket_arcade.envs.match3.board_rows import LINE_SHAPES, is_words, plain_board, rows_in_line, tiles_in
 from pocket_arcade.envs.match3.cascade import MAX_SIDE, MIN_SIDE
 
-MAX_LINES = 500_000
-_COMMENT = re.compile(r"(^|[\s\"])#.*|^```\w*$")  # or a Markdown fence
-_LONG_WORD = re.compile(rf"(?<![\w.])[A-Za-z\d.]{{{MAX_SIDE + 1},}}(?![\w.])")  # too long to be a row
-_ONLY_TILES = re.compile(rf"[{LETTERS}]+|\d+", re.IGNORECASE)
-_OTHER_LETTER = re.compile(rf"[^\W\d{LETTERS}]", re.IGNORECASE)
+_LINK = re.compile(r"""(?:dawnglare\.com/[^\s?]*\?|\?(?=[^\s?]*patt=))([^\s#<>()\[\]"',]*)""", re.IGNORECASE)
+_MISSING_CELL = re.compile(r'[\w.]"? *([,;\t|]) *(?:"")?\1[,;\t| "]*[\w.]')
 
 
-class _Kind(Enum):
-    BLANK = auto()
-    BOARD = auto()
-    ROW = auto()
-    WORDS = auto()
+def link(cursor: Cursor[Line]) -> Iterator[Reading]:
+    """Dawnglare's links, which may give a height and a width."""
+    queries = list(dict.fromkeys(_LINK.findall(cursor[0].text)))
+    for number, query in enumerate(queries, 1):
+        fields = dict(re.findall(r"(\w+)=([^&]*)", query.upper()))
+        tiles, sides = fields.get("PATT", ""), [fields.get(side, "") for side in ("HEIGHT", "WIDTH")]
+        height, width = (int(side) if re.fullmatch(r"\d\d?", side) else 0 for side in sides)
+        shape = height or len(tiles) // max(width, 1), width or len(tiles) // max(height, 1)
+        board = plain_board([tiles], shape if any(sides) else None)
+        if not tiles:
+            board = ValueError(
+                "a short link holds no board: open it, and paste its tiles or a link with patt="
+            )
+        elif any(sides) and (shape[0] * shape[1] != len(tiles) or min(shape) < MIN_SIDE):
+            board = ValueError(f"the link's {len(tiles)} tiles do not fit its height and width")
+        yield Reading(int(number == len(queries)), board)
 
 
-class _Line(NamedTuple):
-    number: int
-    text: str
-    kind: _Kind
-
-    @property
-    def word_lengths(self) -> list[int]:
-        return [len(word) for word in SEPARATORS.split(self.text) if word]
+def size_line(cursor: Cursor[Line]) -> Iterator[Reading]:
+    """A line such as "6 5" or "6x5" gives the rows and columns of the boards below."""
+    size, below = lines.size_in(cursor[0]), [len(tiles_in(line.text)) for line in cursor.next(1, 1)]
+    if size and min(size) >= MIN_SIDE and {*size, size[0] * size[1]}.intersection(below):
+        cursor.shape = size
+        yield lines.size_heading(cursor[0], size)
 
 
-def _classify(number: int, text: str) -> _Line:
-    text = _COMMENT.sub("", text)
-    marks, long_words = SEPARATORS.sub("", text), _LONG_WORD.findall(text)
-    if not marks:
-        kind = _Kind.BLANK
-    elif LINK.search(text) or (len(marks) in LINE_SHAPES and _ONLY_TILES.fullmatch(marks)):
-        kind = _Kind.BOARD
-    elif len(long_words) == 1:  # other columns, such as a name or a score, are ignored
-        text, kind = long_words[0], _Kind.BOARD
-    elif not long_words and len(_OTHER_LETTER.findall(text)) > max(1, len(marks) // 8):
-        kind = _Kind.WORDS
-    else:
-        kind = _Kind.BOARD if len(marks) > MAX_SIDE or ROW_BREAK.search(text) else _Kind.ROW
-    return _Line(number, text, kind)
+def one_line(cursor: Cursor[Line]) -> Iterator[Reading]:
+    """A whole board on a line, or a list of such boards."""
+    text = cursor[0].text
+    boards = [rows_in_line(part) for part in re.split(r"(?<=\]\])[\s,]*(?=\[\[)", text)]
+    if all(boards) and lines.counts_columns(cursor[0]):
+        yield lines.heading(cursor[0], "the numbers of the columns")
+    elif all(boards):
+        for number, rows in enumerate(boards, 1):
+            may_be_row = len("".join(rows)) <= MAX_SIDE and not re.search(r"[/\[]", text)
+            remark = "read the groups of tiles in a line as the rows of one board" * may_be_row
+            gap = None if rows[0] in WORD.findall(text[: lines.MAX_NAMED_CHARACTERS]) else _gap([text])
+            yield Reading(int(number == len(boards)), gap or plain_board(rows, cursor.shape), remark)
 
 
-def _is_mistyped_row(words: _Line, row: _Line) -> bool:
+def title(cursor: Cursor[Line]) -> Iterator[Reading]:
+    """Words, or a count of the boards, unless they are shaped like the row below."""
+    below = [line for line in cursor.next(1, 1) if _is_row(line)]
+    if is_words(cursor[0].text) and not any(_is_spoilt_row(cursor[0], row) for row in below):
+        yield lines.title(cursor, above_grid=bool(below))
+
+
+def grid(cursor: Cursor[Line]) -> Iterator[Reading]:
+    """One row per line. Empty lines part grids, unless they leave too few rows for a board."""
+    run = [cursor[0]]
+    for line in map(cursor.lines.__getitem__, range(cursor.at + 1, len(cursor.lines))):
+        if not (_is_row(line) or (is_words(line.text) and _is_spoilt_row(line, run[-1]))):
+            break
+        run.append(line)
+    starts = [at for at, line in enumerate(run) if line.after_gap or not at]
+    pieces = [run[start:stop] for start, stop in pairwise([*starts, len(run)])]
+    grids: list[list[Line]] = []
+    for is_short, alike in groupby(pieces, lambda piece: len(piece) < MIN_SIDE):
+        together = list(alike)
+        grids += [list(chain(*together))] if is_short else together
+    for rows in [run] if sum(len(rows) >= MIN_SIDE for rows in grids) == 1 else grids:
+        yield from _grid(rows, cursor.shape)
+
+
+FORMATS = (link, size_line, one_line, title, grid)
+
+
+def split_boards(
+    text: str, remark: Remark = lines.unheard, shape: Shape | None = None
+) -> Iterator[tuple[int, str | ValueError]]:
+    """For each board in a file's text: its line number, and plain text for `read_board` or what is wrong."""
+    return lines.scan(Cursor(lines.read_lines(text, remark), shape), FORMATS, remark)
+
+
+def _grid(written: list[Line], shape: Shape | None) -> Iterator[Reading]:
+    texts, remark = [line.text for line in written], ""
+    rows, usual = [tiles_in(text) for text in texts], LINE_SHAPES.values()
+    if len(rows) > MIN_SIDE and lines.counts_columns(written[0]):
+        is_table = re.search("[,;\t]", texts[0]) and (len(rows), len(rows[0])) not in usual
+        if is_table or not re.search(r"\d", rows[1]):
+            yield lines.heading(written[0], "the numbers of the columns, not a row of tiles")
+            del texts[0], rows[0]
+        else:
+            remark = "read 0, 1, 2, ... as a row of tiles; put # before a header"
+    if len(rows) >= MIN_SIDE and abs(len(rows) - len(rows[0])) > 1 and not remark:
+        remark = f"read {len(rows)} rows of {len(rows[0])} as one board; an empty line parts boards"
+    yield Reading(len(rows), _gap(texts) or plain_board(rows, shape), remark)
+
+
+def _is_row(line: Line) -> bool:
+    return not any(
+        [is_words(line.text), _LINK.search(line.text), lines.size_in(line), rows_in_line(line.text)]
+    )
+
+
+def _is_spoilt_row(words: Line, row: Line) -> bool:
     """Whether words are shaped like the row beside them, but for one tile at most."""
-    lone_marks = words.word_lengths.count(1)
-    return words.word_lengths == row.word_lengths or lone_marks + 1 >= len(row.word_lengths) >= MIN_SIDE
+    lengths, beside = ([len(word) for word in WORD.findall(line.text)] for line in (words, row))
+    is_alike = lengths == beside or lengths.count(1) + 1 >= len(beside) >= MIN_SIDE
+    return is_alike and not (words if words.number > row.number else row).after_gap
 
 
-def _grids(pieces: list[list[_Line]]) -> list[list[_Line]]:
-    """Joins rows across blank lines where they are too few for a board and can be read only one way."""
-    grids: list[list[_Line]] = []
-    for is_short, group in groupby(pieces, lambda piece: len(piece) < MIN_SIDE):
-        alike = list(group)
-        grids += [list(chain(*alike))] if is_short else alike
-    return [list(chain(*grids))] if sum(len(grid) >= MIN_SIDE for grid in grids) == 1 else grids
-
-
-def _blocks(text: str) -> Iterator[list[_Line]]:
-    """Each board's lines, and each line of words alone."""
-    if len(texts := text.splitlines()) > MAX_LINES:
-        raise ValueError(f"the input is over the limit of {MAX_LINES:,} lines")
-    lines = [_classify(number, line) for number, line in enumerate(texts, 1)]
-    for place, line in enumerate(lines):
-        beside = lines[max(place - 1, 0) : place + 2] if line.kind is _Kind.WORDS else []
-        if any(other.kind is _Kind.ROW and _is_mistyped_row(line, other) for other in beside):
-            lines[place] = line._replace(kind=_Kind.ROW)
-    pieces = [
-        list(group) for kind, group in groupby(lines, lambda line: line.kind) if kind is not _Kind.BLANK
-    ]
-    for kind, group in groupby(pieces, lambda piece: piece[0].kind):
-        alike = list(group)
-        yield from _grids(alike) if kind is _Kind.ROW else ([line] for line in chain(*alike))
-
-
-def split_boards(text: str, remark: Callable[[int, str], None] | None = None) -> Iterator[tuple[int, str]]:
-    """The number of each board's first line, and its text for `read_board`.
-
-    Words are skipped as a title at the top and above a grid. Anywhere else they may be a spoilt board.
-    """
-    blocks = list(_blocks(text))
-    kinds = [block[0].kind for block in blocks]
-    first = next((place for place, kind in enumerate(kinds) if kind is not _Kind.WORDS), 0)
-    for place, block in enumerate(blocks[first:], first):
-        if kinds[place : place + 2] != [_Kind.WORDS, _Kind.ROW]:
-            yield block[0].number, "\n".join(line.text for line in block)
+def _gap(texts: list[str]) -> ValueError | None:
+    """Dropping a table's empty cells would move tiles to other columns."""
+    indents = {re.sub(r"[^,;\t]", "", WORD.split(text, maxsplit=1)[0]) for text in texts}
+    has_gap = len(indents) > 1 or any(map(_MISSING_CELL.search, texts))
+    return ValueError("a cell is missing: write . for an empty cell") if has_gap else None

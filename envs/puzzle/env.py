@@ -16,7 +16,7 @@ from pocket_arcade.envs.core.renderer import render_metadata
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.core.vector import ArcadeVectorEnv
 from pocket_arcade.envs.puzzle import rules
-from pocket_arcade.envs.puzzle.boards import read_board
+from pocket_arcade.envs.puzzle.boards import read_tiles
 from pocket_arcade.envs.puzzle.rules import MAX_SIDE, MIN_SIDE, Puzzles, Rules
 
 if TYPE_CHECKING:
@@ -80,7 +80,12 @@ class Puzzle(Game[Puzzles]):
         return rules.new_state(self.rules, worlds)
 
     def read_start(self, options: dict[str, Any]) -> Array:
-        tiles = read_board(options["board"], self.rows, self.columns).flatten()
+        tiles = read_tiles(options["board"], (self.rows, self.columns)).flatten()
+        if not rules.is_solvable(tiles, self.columns):
+            raise ValueError(
+                "the board is unsolvable: its tiles' order has the wrong parity, "
+                "and swapping any two tiles would mend that"
+            )
         if (np.roll(tiles, 1) == np.arange(tiles.size)).all():
             raise ValueError("the board is already solved")
         return tiles

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pocket_arcade.envs.puzzle.boards import read_board, read_boards
+from pocket_arcade.envs.puzzle.board_files import read_boards
+from pocket_arcade.envs.puzzle.boards import read_tiles
 
 FIFTEEN = [[1, 2, 3, 4], [5, 6, 7, 8], [9, 10, 11, 12], [13, 14, 0, 15]]
 OTHER = [[5, 1, 3, 4], [9, 2, 7, 8], [0, 6, 10, 12], [13, 14, 11, 15]]
@@ -34,7 +35,7 @@ def test_separators_and_blanks(between_tiles, between_rows):
     for board in (FIFTEEN, EIGHT):
         for blank in ("0", "_", "x", "X", len(board) ** 2):
             text = written(board, between_tiles, between_rows or between_tiles, blank)
-            assert read_board(text).tolist() == board
+            assert read_tiles(text).tolist() == board
             assert found(text) == [board]
             assert found(f"{text}\n{text}\n\n{text}") == [board] * 3
 
@@ -74,7 +75,7 @@ def test_separators_and_blanks(between_tiles, between_rows):
     ],
 )
 def test_other_ways_of_writing(text):
-    assert read_board(text).tolist() == EIGHT
+    assert read_tiles(text).tolist() == EIGHT
     assert found(text) == [EIGHT]
 
 
@@ -91,31 +92,27 @@ def test_other_ways_of_writing(text):
     ],
 )
 def test_lists_and_arrays(board):
-    tiles = read_board(board)
+    tiles = read_tiles(board)
     assert tiles.tolist() == EIGHT
     assert tiles.dtype == np.int16
     assert tiles.flags.c_contiguous
 
 
 def test_a_flat_board_takes_the_shape_asked_for():
-    assert read_board(written(OBLONG), 2, 4).tolist() == OBLONG
+    assert read_tiles(written(OBLONG), (2, 4)).tolist() == OBLONG
     with pytest.raises(ValueError, match="is 2x4, but must be 4x2"):
-        read_board(OBLONG, 4, 2)
+        read_tiles(OBLONG, (4, 2))
     with pytest.raises(ValueError, match="has 9 tiles with its blank, but 4x4 needs 16"):
-        read_board(np.ravel(EIGHT), 4, 4)
+        read_tiles(np.ravel(EIGHT), (4, 4))
 
 
-def test_the_other_goal():
-    assert read_board([1, 0, *range(2, 16)], goal="blank-first").tolist() == FIFTEEN
-    with pytest.raises(ValueError, match="--goal blank-last"):
-        read_board(FIFTEEN, goal="blank-first")
+def test_parity_is_no_concern_of_the_reader():
+    assert read_tiles("2 1 3 0").tolist() == [[2, 1], [3, 0]]
 
 
 @pytest.mark.parametrize(
     ("board", "reason"),
     [
-        ("2 1 3 4 5 6 7 8 0", "unsolvable: .*parity"),
-        (list(range(16)), "unsolvable.*--goal blank-first"),
         ("1 2 3 4 5 6 7 7 0", "7 is repeated and 8 is missing"),
         ("1 2 3 4 5 6 7 0 0", "the blank is repeated and 8 is missing"),
         ("1 2 3 4 5 6 7 9 0", "9 is out of range and 8 is missing"),
@@ -142,7 +139,7 @@ def test_the_other_goal():
 )
 def test_a_refusal_gives_its_reason(board, reason):
     with pytest.raises(ValueError, match=reason):
-        read_board(board)
+        read_tiles(board)
 
 
 @pytest.mark.parametrize(
@@ -166,12 +163,34 @@ def test_a_refusal_gives_its_reason(board, reason):
         (f"[{grid(OBLONG)}]", [OBLONG]),
         (f"4 x 4\n{grid(FIFTEEN)}", [FIFTEEN]),
         ("A title\n# and a comment", []),
+        ("easy 867254301\n867254301,31\nlevel 2: 867/254/301\n867254301: hard", [EIGHT] * 4),
+        (f"easy {written(EIGHT)}\nlevel 2 is {written(OBLONG, ' ', '/')} (hard)", [EIGHT, OBLONG]),
+        (f'id,board\n1,"{written(OBLONG, " ", "/")}"\n2,"{EIGHT}"', [OBLONG, EIGHT]),
+        ('{"id": 1, "board": "867254301"}\n{"board": 867254301, "day": "2024-05-01"}', [EIGHT] * 2),
+        ("123456789abcde0f\n1234/5678/9ABC/DE0F\n1234\n5678\n9ABC\nDE_F", [FIFTEEN] * 3),
+        ("1 2 3 4\n5 6 7 8\n9 A B C\nD E 0 F\n1 2 3 4 5 6 7 8 9 a b c d e 0 f", [FIFTEEN] * 2),
+        (f"2x4\n{written(OBLONG)}\n{written(OBLONG)}\n{written(EIGHT)}", [OBLONG, OBLONG, EIGHT]),
+        ("3 2\n0 1\n4 5\n3 2", [[[0, 1], [4, 5], [3, 2]]]),
+        ("3 2\n0 1\n4 5\n3 2\n0 1\n4 5", [[[3, 2], [0, 1], [4, 5]]] * 2),
+        ("\n".join(written(board, "\n", "\n") for board in (FIFTEEN, OTHER)), [FIFTEEN, OTHER]),
+        ("3\n" + "\n".join("867254013"), [[[8, 6, 7], [2, 5, 4], [0, 1, 3]]]),
+        ("2 4\n" + written(OBLONG, "\n", "\n"), [OBLONG]),
+        (f"2\n3\n{grid(EIGHT)}\n3\n{grid(EIGHT)}", [EIGHT] * 2),
+        ("0,1,2\n3,4,5\n6,7,8\n0,1,2", [[[3, 4, 5], [6, 7, 8], [0, 1, 2]]]),
+        (",0,1,2\n0,8,6,7\n1,2,5,4\n2,3,0,1", [EIGHT]),
+        ("   0  1  2\n0  8  6  7\n1  2  5  4\n2  3  0  1", [EIGHT]),
+        (f",0,1,2,3,4,5,6,7,8\n0,{written(EIGHT, ',', ',')}", [EIGHT]),
+        ("８、６、７／２、５、４／３、０、１", [EIGHT]),  # noqa: RUF001
         # A bad board is reported as one, and no part of it passes for a smaller board.
         (f"1 {written(FIFTEEN)}", [BAD]),
+        ("867254301,123456780", [BAD]),
+        ("easy 867254311\n\nhard 8 6 7 2 5 4 3 1 1", [BAD, BAD]),
+        ("867\n254\n311", [BAD]),
+        ("\n".join("867254311"), [BAD]),
         ("86725430\n867254301", [BAD, EIGHT]),
         (f"{written(OTHER, '-', '-')}\n{written(OTHER)}", [BAD, OTHER]),
         (f"#REF!{written(FIFTEEN)[1:]}\n{written(OTHER)}", [BAD, OTHER]),
-        (f"{written(FIFTEEN)} length=1\n{written(OTHER)}\n{written(OTHER)}", [BAD, OTHER, OTHER]),
+        (f"{written(FIFTEEN)} length=1\n{written(OTHER)}\n{written(OTHER)}", [FIFTEEN, OTHER, OTHER]),
         (f"{written(FIFTEEN)}\nnot a board\n{written(OTHER)}", [FIFTEEN, BAD, OTHER]),
         (f"{written(FIFTEEN)}\n1 2 3\n{written(OTHER)}", [FIFTEEN, BAD, OTHER]),
         (f"{written(EIGHT)}\n{written(EIGHT)[2:]}\n{written(EIGHT)}", [EIGHT, BAD, EIGHT]),
@@ -195,12 +214,29 @@ def test_boards_come_with_their_first_line():
     assert [line for line, _ in read_boards(json.dumps([EIGHT, EIGHT], indent=1))] == [3, 20]
 
 
+@pytest.mark.parametrize(
+    ("text", "line", "words"),
+    [
+        (f"{grid(EIGHT)}\n\nHard ones\n{grid(EIGHT)}", 5, "skipped 'Hard ones' as a title"),
+        (f"0,1,2\n{grid(EIGHT)}", 1, "the numbers of the columns"),
+        (f"0,1,2,3,4,5,6,7,8\n{written(EIGHT)}", 1, "as a board"),
+        (f"2 4\n{written(OBLONG)}", 1, "2 rows of 4"),
+        (f"# id, tiles\n1 {written(EIGHT)}\n2 {written(EIGHT)}", 2, "columns 2 to 10"),
+        (json.dumps({"board": EIGHT, "rows": 3}), 1, "fields rows"),
+    ],
+)
+def test_what_is_skipped_or_chosen_is_said(text, line, words):
+    remarks = []
+    list(read_boards(text, lambda *remark: remarks.append(remark)))
+    assert [(number, words in message) for number, message in remarks] == [(line, True)]
+
+
 @pytest.mark.parametrize("side", range(2, 11))
 def test_a_printed_observation_can_be_pasted(side):
     observation = np.roll(np.arange(side * side, dtype=np.int16), -1)
     board = observation.reshape(side, side)
     for text in (str(observation), repr(observation), str(board), repr(board)):
-        assert [read_board(text).tolist()] == found(text) == [board.tolist()]
+        assert [read_tiles(text).tolist()] == found(text) == [board.tolist()]
 
 
 @st.composite
@@ -226,7 +262,7 @@ PIECES = st.sampled_from(
 def test_any_text_gives_boards_or_reasons(text):
     boards = [board for board in found(text) if board is not BAD]
     try:
-        boards.append(read_board(text))
+        boards.append(read_tiles(text))
     except ValueError as error:
         assert "board" in str(error) or "tile" in str(error)
     assert all(sorted(np.ravel(board)) == list(range(np.size(board))) for board in boards)

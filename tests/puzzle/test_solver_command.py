@@ -21,7 +21,7 @@ def test_one_board(cli):
     result = cli("solve", "puzzle", "1", "2", "3", "/", "_", "4", "5", "--json")
     (record,) = records(result)
     assert result.status == 0
-    assert list(record) == ["moves", "length", "optimal", "nodes", "seconds"]
+    assert list(record) == ["moves", "length", "optimal", "nodes", "seconds", "line"]
     assert (record["moves"], record["length"], record["optimal"]) == ("RR", 2, True)
     assert cli("solve", "puzzle", HARDEST_EIGHT).out.startswith("31 moves, optimal")
     assert cli("solve", "puzzle", "1 2 3/_ 4 5", "--tap").out.startswith("1 tap, not proved optimal")
