@@ -1,12 +1,12 @@
 """Trains the networks of networks.py: their operations in torch, and a module that owns their weights."""
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from pocket_arcade.agents import networks
+from pocket_arcade.agents import networks, sparse
 from pocket_arcade.agents.networks import Convolution, Head, Linear, Network
 
 networks.relu.register(Tensor, torch.relu_)
@@ -18,11 +18,29 @@ def _join(*parts: Tensor) -> Tensor:
     return torch.cat(parts, dim=-1)
 
 
+class _SparseLinear(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        context.inputs = inputs.contiguous().numpy()
+        outputs, table = inputs.new_empty((len(inputs), len(bias))), weight.detach().T.contiguous()
+        sparse.multiply(context.inputs, table.numpy(), bias.detach().numpy(), outputs.numpy())
+        return outputs
+
+    @staticmethod
+    def backward(context: Any, gradients: Tensor) -> tuple[None, Tensor, Tensor]:
+        table = sparse.table_gradient(context.inputs, gradients.contiguous().numpy())
+        return None, torch.from_numpy(table).T.contiguous(), gradients.sum(dim=0)
+
+
 @networks.linear.register(Tensor)
 def _linear(inputs: Tensor, weight: Tensor, bias: Tensor, is_head: bool) -> Tensor:
-    if is_head and torch.is_autocast_enabled("cpu"):
-        with torch.autocast("cpu", enabled=False):
-            return nn.functional.linear(inputs.float(), weight, bias)
+    if torch.is_autocast_enabled("cpu"):
+        if is_head:
+            with torch.autocast("cpu", enabled=False):
+                return nn.functional.linear(inputs.float(), weight, bias)
+    elif inputs.is_cpu and not (inputs.requires_grad or is_head) and sparse.is_sparse(inputs.numpy()):
+        outputs: Tensor = _SparseLinear.apply(inputs, weight, bias)  # type: ignore[no-untyped-call]
+        return outputs
     return nn.functional.linear(inputs, weight, bias)
 
 
@@ -80,4 +98,5 @@ def has_bfloat16() -> bool:
 
 def fast_precision(device: torch.device, wanted: bool = True) -> AbstractContextManager[Any]:
     """Runs layers in bfloat16 where that is faster."""
-    return torch.autocast("cpu", torch.bfloat16, enabled=wanted and device.type == "cpu" and has_bfloat16())
+    faster = wanted and device.type == "cpu" and has_bfloat16()
+    return torch.autocast("cpu", torch.bfloat16) if faster else nullcontext()

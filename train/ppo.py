@@ -10,7 +10,6 @@ from typing import Annotated, Any
 
 import numpy as np
 import torch
-from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import PPO
 from torch import Tensor, nn
@@ -19,6 +18,7 @@ from pocket_arcade.agents.card import MAX_LAYERS, MAX_UNITS
 from pocket_arcade.agents.torch_networks import fast_precision, initialise_orthogonally, trainable
 from pocket_arcade.envs.core.options import Option
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.train.runs.batched_ppo import BatchedPPO
 from pocket_arcade.train.runs.learner import MASKED_SCORE
 from pocket_arcade.train.runs.sb3_learner import RewardSettings, Sb3Learner
 
@@ -90,29 +90,34 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         self.optimizer = torch.optim.Adam(self.parameters(), eps=1e-5, fused=True)
 
     def _judge(self, inputs: Tensor, masks: Any = None) -> tuple[Tensor, Tensor]:
-        """Each choice's log probability, and the state's value."""
+        """Each choice's log probability as [choice, world], the layout that a softmax is fastest on; and values."""
         with fast_precision(inputs.device, self._bfloat16):
             outputs = self.network(inputs)
             values = outputs[:, -1:] if self.critic is None else self.critic(inputs)
         scores = outputs[:, :-1]
         if masks is not None:
-            scores = scores.masked_fill(torch.as_tensor(masks, device=inputs.device) == 0, MASKED_SCORE)
-        return scores.log_softmax(dim=1), values
+            scores = scores.where(
+                torch.as_tensor(masks, dtype=torch.bool, device=inputs.device), MASKED_SCORE
+            )
+        return scores.T.contiguous().log_softmax(dim=0), values
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         log_chances, values = self._judge(obs, action_masks)
-        gumbel_noise = -(-torch.rand_like(log_chances).clamp_min(1e-20).log()).log()
-        choices = (log_chances if deterministic else log_chances + gumbel_noise).argmax(dim=1)
-        return choices, values, log_chances.gather(1, choices[:, None])[:, 0]
+        if deterministic:
+            choices = log_chances.argmax(dim=0)
+        else:
+            passed = log_chances.softmax(dim=0).cumsum(dim=0)
+            choices = (passed < (1 - torch.rand_like(passed[-1])) * passed[-1]).sum(dim=0)
+        return choices, values, log_chances.gather(0, choices[None])[0]
 
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         log_chances, values = self._judge(obs, action_masks)
-        entropy = -(log_chances.softmax(dim=1) * log_chances).sum(dim=1)
-        return values, log_chances.gather(1, actions[:, None])[:, 0], entropy
+        entropy = -(log_chances.softmax(dim=0) * log_chances).sum(dim=0)
+        return values, log_chances.gather(0, actions[None])[0], entropy
 
     def predict_values(self, obs: Any) -> Tensor:
         return self._judge(obs)[1]
@@ -133,7 +138,7 @@ class PpoLearner(Sb3Learner[Settings]):
                 critic = trainable(self.features.plain_network(settings.critic_layers, 1))
                 critic.apply(initialise_orthogonally)
             policy = {"network": self.network, "critic": critic, "bfloat16": settings.bfloat16}
-            self.model = MaskablePPO(NetworkPolicy, policy_kwargs=policy, **arguments)
+            self.model = BatchedPPO(NetworkPolicy, policy_kwargs=policy, **arguments)
             arguments["env"].future_value = self._future_value
         else:
             sizes = {"pi": settings.layers, "vf": settings.critic_layers or settings.layers}
