@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from pocket_arcade.agents.kept_files import located
 from pocket_arcade.envs.core.options import choice, whole_number
 from pocket_arcade.envs.files.formats import Format
 from pocket_arcade.envs.registry import known_id
@@ -50,8 +51,7 @@ def read_card(folder: Path) -> Card:
         if not checked_layers("layers", card.layers):
             raise ValueError("layers is empty")
         network = choice("network", card.network.lower(), NETWORKS)
-        return replace(
-            card, id=known_id(card.id), network=network, play=choice("play", card.play.lower(), PLAY_STYLES)
-        )
+        play, options = choice("play", card.play.lower(), PLAY_STYLES), located(card.options, folder)
+        return replace(card, id=known_id(card.id), options=options, network=network, play=play)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None

@@ -36,6 +36,18 @@ def join(*parts: Values) -> Values:
 
 
 @singledispatch
+def as_array(values: Values) -> Array:
+    """For a kernel to read. No gradient passes through it."""
+    return np.ascontiguousarray(values)
+
+
+@singledispatch
+def like(values: Values, source: Array) -> Values:
+    """A NumPy array as float32, in the library and on the device of `values`."""
+    return np.asarray(source, np.float32)
+
+
+@singledispatch
 def linear(inputs: Values, weight: Values, bias: Values, is_head: bool) -> Values:
     outputs = inputs.reshape(-1, inputs.shape[-1]) @ weight.T
     outputs += bias

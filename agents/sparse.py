@@ -1,4 +1,4 @@
-"""A first layer for inputs that are mostly zeros, such as one-hot ones. It reads only the weights it needs."""
+"""A first layer for inputs that are mostly zeros, such as one-hot ones. It skips their weights."""
 
 import numpy as np
 

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from pocket_arcade.agents import networks, sparse
 from pocket_arcade.agents.networks import Convolution, Head, Linear, Network
+from pocket_arcade.envs.core.state import Array
 
 networks.relu.register(Tensor, torch.relu_)
 networks.largest.register(Tensor, torch.amax)
@@ -16,6 +17,16 @@ networks.largest.register(Tensor, torch.amax)
 @networks.join.register(Tensor)
 def _join(*parts: Tensor) -> Tensor:
     return torch.cat(parts, dim=-1)
+
+
+@networks.as_array.register(Tensor)
+def _as_array(values: Tensor) -> Array:
+    return values.detach().cpu().contiguous().numpy()
+
+
+@networks.like.register(Tensor)
+def _like(values: Tensor, source: Array) -> Tensor:
+    return torch.as_tensor(source, dtype=torch.float32, device=values.device)
 
 
 class _SparseLinear(torch.autograd.Function):

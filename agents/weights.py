@@ -30,7 +30,7 @@ Value = TypeVar("Value")
 def _checksum(arrays: Mapping[str, Array]) -> int:
     checksum = 0
     for name in sorted(arrays):
-        checksum = zlib.crc32(arrays[name].tobytes(), zlib.crc32(name.encode(), checksum))
+        checksum = zlib.crc32(arrays[name].reshape(-1).data, zlib.crc32(name.encode(), checksum))
     return checksum
 
 
@@ -50,9 +50,7 @@ def write_arrays(path: Path, arrays: Mapping[str, Array], notes: dict[str, Any])
 
 
 def read_arrays(path: Path) -> tuple[dict[str, Array], dict[str, Any]]:
-    """The arrays, and the notes that were written with them."""
-    if path.stat().st_size > MAX_WEIGHTS_MEGABYTES * MEGABYTE:
-        raise ValueError(f"{path}: the file is over the limit of {MAX_WEIGHTS_MEGABYTES} MB")
+    """The arrays, and the notes that were written with them. They take as much memory as the file."""
     try:
         with safetensors.safe_open(path, "np") as file:
             names = file.keys()
@@ -90,6 +88,11 @@ def under(prefix: str, named: Mapping[str, Value]) -> dict[str, Value]:
 
 def load_weights(network: Network, path: Path) -> None:
     """Binds a file's playing weights to a network."""
+    if path.stat().st_size > MAX_WEIGHTS_MEGABYTES * MEGABYTE:
+        limit = f"over the limit of {MAX_WEIGHTS_MEGABYTES:,} MB for playing"
+        raise ValueError(
+            f"{path}: the file is {limit}; a run's best.safetensors is smaller than its checkpoint"
+        )
     arrays = under(NETWORK, read_arrays(path)[0])
     if {name: array.shape for name, array in arrays.items()} != network.weight_shapes():
         raise ValueError(f"{path}: the weights do not fit this game's options, or the card's layers")

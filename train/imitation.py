@@ -51,7 +51,7 @@ class ImitationLearner(Learner[Settings]):
         self._optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
         self._expert = expert_for(self.env.game)
         self._rng = np.random.default_rng(self.seed)
-        self._inputs = np.zeros((settings.buffer_size, features.size), np.float32)
+        self._inputs = np.zeros((settings.buffer_size, features.size), features.dtype)
         self._allowed = np.zeros((settings.buffer_size, features.choices), np.bool_)
         self._labels = np.zeros(settings.buffer_size, np.int64)
         self._stored = 0

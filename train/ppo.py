@@ -90,7 +90,7 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         self.optimizer = torch.optim.Adam(self.parameters(), eps=1e-5, fused=True)
 
     def _judge(self, inputs: Tensor, masks: Any = None) -> tuple[Tensor, Tensor]:
-        """Each choice's log probability as [choice, world], the layout that a softmax is fastest on; and values."""
+        """Log probabilities as [choice, world], the layout that a softmax is fastest on, and values."""
         with fast_precision(inputs.device, self._bfloat16):
             outputs = self.network(inputs)
             values = outputs[:, -1:] if self.critic is None else self.critic(inputs)
@@ -142,12 +142,10 @@ class PpoLearner(Sb3Learner[Settings]):
             arguments["env"].future_value = self._future_value
         else:
             sizes = {"pi": settings.layers, "vf": settings.critic_layers or settings.layers}
-            self.model = PPO(
-                "MlpPolicy", policy_kwargs={"net_arch": sizes, "activation_fn": nn.ReLU}, **arguments
-            )
-            self.network = nn.Sequential(
-                *self.model.policy.mlp_extractor.policy_net, self.model.policy.action_net
-            )
+            shape = {"net_arch": sizes, "activation_fn": nn.ReLU} | self.extractor_arguments()
+            self.model = PPO("MlpPolicy", policy_kwargs=shape, **arguments)
+            actor = nn.Sequential(*self.model.policy.mlp_extractor.policy_net, self.model.policy.action_net)
+            self.network = self.model.policy.features_extractor.before(actor)
             self.network_kind = "mlp"
 
     def learn_round(self) -> dict[str, float]:

@@ -13,7 +13,6 @@ from sb3_contrib import RecurrentPPO
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from sb3_contrib.common.recurrent.type_aliases import RNNStates
 from stable_baselines3.common.distributions import Distribution
-from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
 from pocket_arcade.agents.card import MAX_LAYERS, MAX_UNITS, Card
@@ -35,13 +34,6 @@ class Settings(RolloutSettings):
     lstm_units: Annotated[int, Option("The units of the LSTM.", 1, MAX_UNITS)] = 64
 
 
-class WithoutMask(BaseFeaturesExtractor):
-    """Observations end with their mask, so that the rollout buffer keeps it. The LSTMs do not see it."""
-
-    def forward(self, observations: Tensor) -> Tensor:
-        return observations[:, : self.features_dim].float()
-
-
 def _unroll(lstm: Any, inputs: Tensor, memory: Any, starts: Tensor) -> tuple[Tensor, Any]:
     """Rows are padded sequences, one after another. SB3 cuts them so that episodes start at their heads."""
     sequences = memory[0].shape[1]
@@ -52,7 +44,10 @@ def _unroll(lstm: Any, inputs: Tensor, memory: Any, starts: Tensor) -> tuple[Ten
 
 
 class MaskedLstmPolicy(RecurrentActorCriticPolicy):
-    """What RecurrentPPO asks of a policy. The actor and the critic have an LSTM each."""
+    """What RecurrentPPO asks of a policy. The actor and the critic have an LSTM each.
+
+    Observations end with their mask, so that the rollout buffer keeps it. The LSTMs do not see it.
+    """
 
     def _actor(self, obs: Tensor, memory: Any, starts: Tensor) -> tuple[Distribution, Any]:
         outputs, memory = _unroll(self.lstm_actor, self.features_extractor(obs), memory, starts)
@@ -94,14 +89,15 @@ class RecurrentPpoLearner(Sb3Learner[Settings]):
             "net_arch": settings.layers,
             "activation_fn": nn.ReLU,
             "lstm_hidden_size": settings.lstm_units,
-            "features_extractor_class": WithoutMask,
-            "features_extractor_kwargs": {"features_dim": self.features.size},
+            **self.extractor_arguments(),
         }
         arguments = self.arguments(shows_masks=bool(self.env.batch.action_count)) | settings.ppo_arguments()
         self.model = RecurrentPPO(MaskedLstmPolicy, policy_kwargs=shape, **arguments)
         policy = self.model.policy
         head = nn.Sequential(*policy.mlp_extractor.policy_net, policy.action_net)
-        self.network = nn.ModuleDict({"lstm": policy.lstm_actor, "head": head})
+        self.network = policy.features_extractor.before(
+            nn.ModuleDict({"lstm": policy.lstm_actor, "head": head})
+        )
 
     def learn_round(self) -> dict[str, float]:
         self.model.ent_coef = self.settings.entropy_weight(self.progress)

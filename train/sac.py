@@ -42,14 +42,16 @@ class SacLearner(Sb3Learner[Settings]):
         self.round_steps = REPLAY_ROUND
         self.model = SAC(
             "MlpPolicy",
-            policy_kwargs={"net_arch": settings.layers, "optimizer_kwargs": {"fused": True}},
+            policy_kwargs={"net_arch": settings.layers, "optimizer_kwargs": {"fused": True}}
+            | self.extractor_arguments(),
             tau=settings.tau,
             ent_coef=f"auto_{settings.first_entropy}",
             learning_starts=self.steps + settings.warm_up_steps,
             **settings.replay_arguments(),
             **self.arguments(),
         )
-        self.network = nn.Sequential(*self.model.actor.latent_pi, self.model.actor.mu)
+        actor = self.model.actor
+        self.network = actor.features_extractor.before(nn.Sequential(*actor.latent_pi, actor.mu))
 
     def parts(self) -> dict[str, nn.Module | Optimizer | Tensor]:
         return {

@@ -5,7 +5,7 @@ It is worked out from the observation alone, as if those balls flew straight on 
 
 import numpy as np
 
-from pocket_arcade.agents.balls.network import HeadingScorer
+from pocket_arcade.agents.balls.network import BallSet, HeadingScorer
 from pocket_arcade.agents.features import Features
 from pocket_arcade.agents.networks import Network
 from pocket_arcade.envs.balls.env import Balls
@@ -127,3 +127,6 @@ class BallsFeatures(Features[Balls]):
 
     def network(self, layers: list[int]) -> Network:
         return HeadingScorer(PER_HEADING, layers)
+
+    def raw_network(self, observation: str, layers: list[int]) -> Network | None:
+        return BallSet(layers, self.choices + 1) if observation == "entities" else None

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Generic, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
@@ -62,8 +63,12 @@ class Learner(ABC, Generic[SettingsT]):
     def learning_rate(self) -> float:
         return self.settings.learning_rate * (1.0 - self.progress)
 
+    @property
+    def _sample_bytes(self) -> int:
+        return (self.features.size + self.features.choices) * np.dtype(self.features.dtype).itemsize
+
     def require_room(self, samples: int, remedy: str) -> None:
-        megabytes = samples * (self.features.size + self.features.choices) * 4 // MEGABYTE
+        megabytes = samples * self._sample_bytes // MEGABYTE
         if megabytes > MAX_SAMPLE_MEGABYTES:
             limit = f"over the limit of {MAX_SAMPLE_MEGABYTES:,} MB"
             raise ValueError(f"the samples would take {megabytes:,} MB, {limit}; lower {remedy}")

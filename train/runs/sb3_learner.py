@@ -7,10 +7,13 @@ from typing import Annotated, Any, TypeVar
 import numpy as np
 from gymnasium import spaces
 from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from pocket_arcade.agents.encoders import Encoder
+from pocket_arcade.agents.torch_networks import trainable
 from pocket_arcade.envs.core.options import Option
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.train.runs.learner import Learner
@@ -81,6 +84,23 @@ class TrainingVecEnv(VecEnv):
         self._env.close()
 
 
+class Extractor(BaseFeaturesExtractor):
+    """What comes before SB3's own layers: the features' encoder, if any. A mask at the end is left out."""
+
+    def __init__(self, space: spaces.Box, encoder: Callable[[], Encoder | None], size: int) -> None:
+        made = encoder()
+        super().__init__(space, made.outputs if made else size)
+        self.encoder, self._size = trainable(made) if made else None, size
+
+    def forward(self, observations: Tensor) -> Tensor:
+        inputs = observations[:, : self._size].float()
+        return inputs if self.encoder is None else self.encoder(inputs)
+
+    def before(self, network: nn.Module) -> nn.Module:
+        """The playing network, with its weights named as in `Features.plain_network`."""
+        return network if self.encoder is None else nn.Sequential(self.encoder, network)
+
+
 class Sb3Learner(Learner[SettingsT]):
     """A round is one call of the model's `learn`."""
 
@@ -98,6 +118,11 @@ class Sb3Learner(Learner[SettingsT]):
             "seed": self.seed,
             "device": self.device,
         }
+
+    def extractor_arguments(self) -> dict[str, Any]:
+        """For a policy that is SB3's own."""
+        arguments = {"encoder": self.features.encoder, "size": self.features.size}
+        return {"features_extractor_class": Extractor, "features_extractor_kwargs": arguments}
 
     def learn_round(self) -> dict[str, float]:
         logger = Logger(folder=None, output_formats=[])
