@@ -26,7 +26,7 @@ class HeadingScorer(Network):
 
 
 class BallSet(Network):
-    """A deep set over the nearest balls. All but the last of `layers` read each ball, and the last their sum."""
+    """A deep set over the nearest balls. The last of `layers` reads their mean, and the others each ball."""
 
     def __init__(self, layers: list[int], outputs: int) -> None:
         each = layers[:-1] or layers
