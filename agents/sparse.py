@@ -7,6 +7,7 @@ from pocket_arcade.envs.core.state import Array
 
 GROUP = 4  # inputs that are added in one pass over a row
 MAX_DENSITY, MIN_INPUTS = 0.25, 128  # beyond these, a dense product is faster
+MIN_WORLDS = 64  # playing fewer does not repay compiling a kernel
 
 
 def is_sparse(inputs: Array) -> bool:

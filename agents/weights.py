@@ -98,4 +98,5 @@ def load_weights(network: Network, path: Path) -> None:
         raise ValueError(f"{path}: the weights do not fit this game's options, or the card's layers")
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise ValueError(f"{path}: some weights are not finite")
-    network.bind({name: array.astype(np.float32, copy=False) for name, array in arrays.items()})
+    # Stored by columns, a matrix is also a table with one row per input, as sparse inputs need.
+    network.bind({name: np.asfortranarray(array, np.float32) for name, array in arrays.items()})

@@ -1,10 +1,27 @@
 """The dodge game's networks: one for the designed features, and one for "entities"."""
 
-from pocket_arcade.agents.networks import Head, Network, Sequential, Values, hidden_layers, join, mlp
-from pocket_arcade.envs.balls.observations import COLUMNS, SHIP_X
+import numpy as np
 
-NEAREST_BALLS = 6
-INPUT_GAIN = 5.0  # a touch is at an offset of 0.1, so plain inputs would need large weights to tell it
+from pocket_arcade.agents.networks import (
+    Head,
+    Network,
+    Sequential,
+    Values,
+    as_array,
+    hidden_layers,
+    join,
+    like,
+    mlp,
+)
+from pocket_arcade.envs.balls.observations import COLUMNS, IN_USE, OFFSET_X, SHIP_X, VELOCITY_X
+
+NEAREST_BALLS = 4
+WINDOW = 0.5  # a ball's weight fades to 0 at this offset
+EDGES = np.array(
+    [0.25, 0.14] * 2, np.float32
+)  # a wall is felt within this much of the ship's x or y: 40 pixels
+PER_BALL = 5  # its direction, velocity and distance
+PER_SHIP = 6  # its place, and the nearness of each wall
 
 
 class HeadingScorer(Network):
@@ -26,15 +43,25 @@ class HeadingScorer(Network):
 
 
 class BallSet(Network):
-    """A deep set over the nearest balls. The last of `layers` reads their mean, and the others each ball."""
+    """A deep set: one MLP reads each of the nearest balls, and nearer ones count for more in the sum.
+
+    The last of `layers` reads that sum. Unweighted, far balls drown the near ones, and little is learned.
+    """
 
     def __init__(self, layers: list[int], outputs: int) -> None:
         each = layers[:-1] or layers
-        self.each_ball = Sequential(*hidden_layers(SHIP_X, each))
-        self.together = mlp(each[-1] + COLUMNS - SHIP_X, layers[-1:], outputs)
+        self.each_ball = Sequential(*hidden_layers(PER_BALL, each))
+        self.together = mlp(each[-1] + PER_SHIP, layers[-1:], outputs)
+        self.direct = Head(each[-1] + PER_SHIP, outputs)
 
     def __call__(self, inputs: Values) -> Values:
-        rows = inputs.reshape(len(inputs), -1, COLUMNS)
-        balls = self.each_ball((INPUT_GAIN * rows[:, :NEAREST_BALLS, :SHIP_X]).reshape(-1, SHIP_X))
-        pooled = balls.reshape(len(inputs), NEAREST_BALLS, -1).sum(axis=1) / NEAREST_BALLS
-        return self.together(join(pooled, rows[:, 0, SHIP_X:]))
+        rows = as_array(inputs).reshape(len(inputs), -1, COLUMNS)
+        balls, ship = rows[:, :NEAREST_BALLS], rows[:, 0, SHIP_X:]
+        offsets, velocities = balls[..., OFFSET_X:VELOCITY_X], balls[..., VELOCITY_X:SHIP_X]
+        distances = np.hypot(offsets[..., :1], offsets[..., 1:])
+        scaled = join(offsets / (distances + 1e-6), 3 * velocities, 10 * distances - 2)  # each to about 1
+        weights = balls[..., IN_USE, None] * np.maximum(1 - distances / WINDOW, 0)
+        read = self.each_ball(like(inputs, scaled).reshape(-1, PER_BALL)).reshape(*balls.shape[:2], -1)
+        walls = np.maximum(1 - (1 - join(ship, -ship)) / EDGES, 0)
+        summary = join((read * like(inputs, weights)).sum(axis=1), like(inputs, join(ship, walls)))
+        return self.together(summary) + self.direct(summary)

@@ -11,7 +11,7 @@ from pocket_arcade.agents.features import Features
 from pocket_arcade.agents.match3 import features_drag, features_swap
 from pocket_arcade.agents.match3.features_grid import new_grid
 from pocket_arcade.agents.match3.networks import DragNetwork, SwapNetwork
-from pocket_arcade.agents.match3.raw_network import TileNetwork
+from pocket_arcade.agents.match3.raw_network import DragPlanesNetwork, SwapPlanesNetwork
 from pocket_arcade.agents.networks import Network
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.match3.env import Match3
@@ -63,4 +63,5 @@ class Match3Features(Features[Match3]):
         )
 
     def raw_network(self, observation: str, layers: list[int]) -> Network | None:
-        return TileNetwork(self.game, layers) if observation == "planes" else None
+        kind = SwapPlanesNetwork if self.game.swap else DragPlanesNetwork
+        return kind(self.game, layers) if observation == "planes" else None

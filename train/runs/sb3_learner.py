@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
+import torch
 from gymnasium import spaces
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
@@ -128,9 +129,12 @@ class Sb3Learner(Learner[SettingsT]):
         logger = Logger(folder=None, output_formats=[])
         self.model.set_logger(logger)
         self.model.num_timesteps = self.steps
-        self.model.learn(
-            self.round_steps * self.settings.worlds, log_interval=None, reset_num_timesteps=False
-        )
+        steps = self.round_steps * self.settings.worlds
+        torch.set_flush_denormal(True)  # Adam's moments of idle units decay to denormals, which are slow
+        try:
+            self.model.learn(steps, log_interval=None, reset_num_timesteps=False)
+        finally:
+            torch.set_flush_denormal(False)
         self.steps = self.model.num_timesteps
         logger.name_to_value.pop("train/n_updates", None)  # SB3 counts them from the latest resume
         return {name: float(value) for name, value in logger.name_to_value.items()}
