@@ -4,8 +4,6 @@ from dataclasses import dataclass, field, fields
 from html import escape
 from typing import Any
 
-import numpy as np
-
 from pocket_arcade.agents.adapters import UNKNOWN
 from pocket_arcade.envs.core.options import whole_number
 from pocket_arcade.envs.core.state import Array
@@ -105,7 +103,7 @@ def _readings(summary: dict[str, Any]) -> dict[str, str]:
         lines["excess moves"] = f"{summary['excess_moves']:.2f} over optimal, in the solved episodes"
     if summary.get("optimal_share") is not None:
         steps = summary["optimal_share_steps"]
-        sampled = steps < np.round(summary["mean_length"] * summary["episodes"])
+        sampled = steps < round(summary["mean_length"] * summary["episodes"])
         lines["optimal"] = (
             f"{summary['optimal_share']:.1%} of the moves" + sampled * f", from a sample of {steps:,}"
         )

@@ -39,7 +39,7 @@ def draw(benchmark: "Benchmark") -> Figure:
     means.set(xlabel="Benchmark score", title="Interquartile mean, with a 95% interval")
     means.set(xlim=(thresholds[0], thresholds[-1]), ylim=(len(ranked) - 0.4, -0.6))
     profiles.set(xlabel="Benchmark score", ylabel="Share of runs above it", ylim=(-0.02, 1.02))
-    profiles.set_title("Performance profiles; references are dashed")
+    profiles.set_title("Profiles (references are dashed)")
     for axes in (means, profiles):
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)

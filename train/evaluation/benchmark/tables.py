@@ -23,11 +23,11 @@ def _figure(value: float | None, style: str = "{:.3f}") -> str:
 
 def _chances(totals: list[dict[str, Any]]) -> Table:
     """Each of the user's agents against every other."""
-    table = [["Agent", "Beats", "Probability", "95% interval", "Ids"]]
+    table = [["Comparison", "Probability", "95% interval", "Ids"]]
     for total in [total for total in totals if not total["reference"]]:
         for other, chance in total["probability_of_improvement"].items():
             figures = f"{chance['value']:.2f}", f"{chance['low']:.2f} to {chance['high']:.2f}"
-            table.append([total["agent"], other, *figures, str(len(chance["ids"]))])
+            table.append([f"{total['agent']} beats {other}", *figures, str(len(chance["ids"]))])
     return table
 
 
