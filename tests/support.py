@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+RELEASED = ROOT / "tests" / "release" / "0.1.0"
 DATA = Path(os.environ.get("POCKET_ARCADE_DATA", ROOT.parent / "shared" / "data"))
 
 
