@@ -1,5 +1,8 @@
 """How long a new process takes to `--help` and to a first step, beyond what its libraries take anyway."""
 
+import json
+import os
+import subprocess
 import sys
 import sysconfig
 import tempfile
@@ -8,7 +11,7 @@ from typing import Any
 
 from timing import process_seconds
 
-from pocket_arcade.envs.registry import listings
+from pocket_arcade.envs.registry import OUR_GAMES, listings
 
 ONE_KERNEL = """
 import gymnasium, numba
@@ -26,6 +29,24 @@ env = gymnasium.make(sys.argv[1])
 env.reset(seed=0)
 env.step(0)
 """
+FIRST_RUN = """
+import sys, time, gymnasium
+import pocket_arcade.agents
+
+env = gymnasium.make(sys.argv[1])
+obs, info = env.reset(seed=0)
+obs, *_, info = env.step(0)
+stepped = time.process_time()
+pocket_arcade.agents.make_agent("expert", env).act(obs, info)
+print([stepped, time.process_time() - stepped])
+"""
+
+
+def first_run(env_id: str) -> list[float]:
+    """With an empty cache: the seconds to the first step, and from there to the expert's first action."""
+    with tempfile.TemporaryDirectory() as cache:
+        variables = os.environ | {"POCKET_ARCADE_CACHE": cache}
+        return json.loads(subprocess.check_output([sys.executable, "-c", FIRST_RUN, env_id], env=variables))
 
 
 def run(data: Path | None = None) -> dict[str, Any]:
@@ -40,7 +61,9 @@ def run(data: Path | None = None) -> dict[str, Any]:
         script.write_text(ONE_KERNEL)
         ours = {env_id: [sys.executable, "-c", FIRST_STEP, env_id] for env_id in listings()}
         stepping = process_seconds({"one cached kernel": [sys.executable, script], **ours}, rounds=3)
+    one_per_game = [next(iter(spec.ids)) for spec in OUR_GAMES]
     return {
+        "first_run": {env_id: first_run(env_id) for env_id in one_per_game},
         "seconds": helping | stepping,
         "help_extra_seconds": helping["--help"] - helping["import gymnasium"],
         "first_step_extra_seconds": {

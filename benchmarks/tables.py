@@ -117,7 +117,13 @@ def startup(figures: Figures) -> str:
         ),
     ]
     shown = [(task, floor, f"{whole:.2f} s", f"{extra:+.2f} s") for task, floor, whole, extra in rows]
-    return table(("A new process", "Its floor", "Takes", "Over the floor"), shown, 2)
+    cold = [
+        (f"`{name}`", *(f"{part:.1f} s" for part in parts)) for name, parts in figures["first_run"].items()
+    ]
+    return (
+        f"{table(('A new process, with a warm cache', 'Its floor', 'Takes', 'Over the floor'), shown, 2)}\n\n"
+        + table(("With an empty cache", "The first step", "Then the expert's first action"), cold)
+    )
 
 
 def growth(figures: Figures) -> str:
