@@ -15,6 +15,6 @@ class BallsHeuristic(Expert[Balls, Arenas]):
         self._features = BallsFeatures(game)
 
     def actions(self, state: Arenas) -> Array:
-        dangers = self._features.encode(state.observation, state.observation)
+        dangers = self._features.inputs(state.observation, state.observation)
         safest: Array = dangers.reshape(len(dangers), len(HEADINGS), -1).sum(axis=2).argmin(axis=1)
         return HEADINGS[safest].astype("float32") if self.game.continuous else safest

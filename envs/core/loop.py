@@ -33,6 +33,8 @@ class StepLoop:
         self.batch, self.autoreset = batch, autoreset
         self._stepper = Stepper(batch, threads)
         self._cut = cut
+        # Each sees the state that a step left, before any reset. Wrappers add themselves here.
+        self.watchers: list[Callable[[Transition], None]] = []
 
     def step(self, actions: Any, before_reset: Callable[[Transition], None] | None = None) -> Transition:
         """`before_reset` sees the state that the step left, and may mark more worlds as truncated."""
@@ -51,6 +53,8 @@ class StepLoop:
         if self._cut is not None:
             episodes.truncated[episodes.steps >= self._cut] = True
         transition = Transition(episodes.reward.copy(), episodes.terminated.copy(), episodes.truncated.copy())
+        for watch in self.watchers:
+            watch(transition)
         if before_reset is not None:
             before_reset(transition)
         if self.autoreset is AutoresetMode.SAME_STEP and np.count_nonzero(ended := transition.ended):
