@@ -47,9 +47,13 @@ def with_texts(options: Mapping[str, Any], change: Callable[[str], str]) -> dict
     return {name: changed(value) for name, value in options.items()}
 
 
+def is_reference(text: str) -> bool:
+    return bool(_REFERENCE.fullmatch(text))
+
+
 def located(options: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """Stored options, with each reference to a kept copy turned into its path within `folder`."""
-    return with_texts(options, lambda text: str(folder / text) if _REFERENCE.fullmatch(text) else text)
+    return with_texts(options, lambda text: str(folder / text) if is_reference(text) else text)
 
 
 def _files_under(folder: Path) -> Iterator[Path]:

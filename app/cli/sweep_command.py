@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import math
 import re
-import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pocket_arcade.cli.shared import complain, id_argument, json_option, print_json, read_value, set_option
-from pocket_arcade.cli.training import algo_option, training_options
+from pocket_arcade.cli.training import algo_option, command_line, read_setting, resume_hint, training_options
 
 if TYPE_CHECKING:
     from pocket_arcade.train.sweep.search import Range, Search
 
 SOME_FAILED = 1
+DEVICES = ("cpu", "cuda", "mps", "auto")
 _VALUE = re.compile(r'(?:\[[^\[\]]*\]|"[^"]*"|[^,;\s])+')  # a list or a quoted text may hold separators
 _RANGE = re.compile(r"(log\s*:)?\s*([-+.\d][-+.\w]*?)\s*\.\.\s*([-+.\d][-+.\w]*)", re.IGNORECASE)
 
@@ -24,7 +24,7 @@ def _read_values(name: str, text: str) -> list[Any] | Range:
     from pocket_arcade.train.sweep.search import Range
 
     if not (ends := _RANGE.fullmatch(text.strip())):
-        return [read_value(word) for word in _VALUE.findall(text)]
+        return [read_setting(word) for word in _VALUE.findall(text)]
     log, low, high = bool(ends[1]), read_value(ends[2]), read_value(ends[3])
     numbers = all(type(end) in (int, float) and abs(end) < 1e100 for end in (low, high))
     if not numbers or "..." in text or not (0 if log else -math.inf) < low < high:
@@ -78,38 +78,42 @@ def command(
     as_json: bool,
     **of_each_run: Any,
 ) -> None:
-    """Train many runs on Ray: seeds, and a grid or random search of settings."""
-    from pocket_arcade.agents.extras import needing_extra
+    """Train many runs: seeds, and a grid or random search of settings."""
+    from pocket_arcade.train.runs.folder import note, note_changed_originals
     from pocket_arcade.train.runs.request import Request
-    from pocket_arcade.train.sweep import cluster
+    from pocket_arcade.train.sweep.cluster import checked_address
     from pocket_arcade.train.sweep.design import SweepRequest, make_sweep, resumed_sweep
-    from pocket_arcade.train.sweep.folder import holds_sweep, read_sweep, require_unused
+    from pocket_arcade.train.sweep.folder import SWEEP_FILE, holds_sweep, read_sweep, require_unused
     from pocket_arcade.train.sweep.ranking import describe_sweep
 
-    cluster.require_ray()
-    request = SweepRequest(Request(env_id, **of_each_run), seeds, search, samples)
-    placement = cluster.checked_placement(address, jobs, device)
-    folder = out or Path("sweeps", f"{env_id}-{request.run.algo or 'ppo'}")
+    if device not in DEVICES:
+        raise ValueError(
+            f"a sweep's device is one of {', '.join(DEVICES)}, since it hands out the GPUs itself"
+        )
+    run, cluster = Request(env_id, **of_each_run), checked_address(address)
+    request = SweepRequest(run, seeds, search, samples)
+    folder = out or Path("sweeps", f"{env_id}-{run.algo or 'ppo'}{'-raw' if run.features == 'raw' else ''}")
     if fresh := not (resume and holds_sweep(folder)):
         require_unused(folder)
         sweep = make_sweep(request)
         if resume:
-            print(f"{folder} holds no sweep yet, so a new one starts.", file=sys.stderr)
+            note(f"{folder} holds no sweep yet, so a new one starts")
     else:
-        sweep = resumed_sweep(read_sweep(folder), request)
-    with needing_extra("cluster"):
-        from pocket_arcade.train.sweep.running import run_sweep
-    try:
-        trials = run_sweep(sweep, folder, placement, fresh)
-    except KeyboardInterrupt:
-        print(f"\nAdd --resume to go on from the checkpoints in {folder}.", file=sys.stderr)
-        raise
+        sweep = resumed_sweep(read_sweep(folder), request, folder)
+        note_changed_originals(sweep.plan)
+    flags = {"steps": run.steps, "minutes": run.minutes, "seeds": seeds, "jobs": jobs, "address": address}
+    with resume_hint(
+        folder / SWEEP_FILE, "sweep", env_id, **flags, device=None if device == "cpu" else device
+    ):
+        from pocket_arcade.train.sweep.running import Placement, run_sweep
+
+        trials = run_sweep(sweep, folder, Placement(cluster, jobs, device), fresh)
     if as_json:
         for trial in trials:
             print_json(trial)
     else:
         print(describe_sweep(trials))
-        print(f"Draw the curves: pocket-arcade report {shlex.quote(str(folder))}", file=sys.stderr)
+        print(f"Draw the curves: {command_line('report', folder)}", file=sys.stderr)
     if failed := sum(trial["error"] is not None for trial in trials):
         complain(f"{failed} of {len(trials)} trials failed; --resume tries them again")
         sys.exit(SOME_FAILED)

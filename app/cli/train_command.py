@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from pocket_arcade.cli.shared import id_argument, json_option, print_json, set_option
-from pocket_arcade.cli.training import algo_option, training_options
+from pocket_arcade.cli.training import algo_option, command_line, resume_hint, training_options
 
 
 @click.command("train")
@@ -18,45 +18,38 @@ from pocket_arcade.cli.training import algo_option, training_options
 @training_options
 @set_option
 @json_option
-def command(
-    env_id: str,
-    algo: str | None,
-    seed: int | None,
-    out: Path | None,
-    steps: int | None,
-    minutes: float | None,
-    recipe: str | None,
-    tuned: dict[str, Any],
-    features: str | None,
-    device: str,
-    resume: bool,
-    options: dict[str, Any],
-    as_json: bool,
-) -> None:
+def command(env_id: str, out: Path | None, device: str, resume: bool, as_json: bool, **asked: Any) -> None:
     """Train an agent from the id's recipe, into a folder."""
     from pocket_arcade.agents.extras import needing_extra
     from pocket_arcade.train.evaluation.scoring import describe
-    from pocket_arcade.train.runs.folder import holds_run, read_plan, require_unused
+    from pocket_arcade.train.runs import folder as run_folder
     from pocket_arcade.train.runs.request import Request, make_plan, resumed_plan
 
-    request = Request(env_id, algo, seed, steps, minutes, options, recipe, tuned, features)
-    folder = out or Path("runs", f"{env_id}-{algo or 'ppo'}-{seed or 0}")
-    if resume and holds_run(folder):
-        plan = resumed_plan(read_plan(folder), request)
+    request = Request(env_id, **asked)
+    kind = f"{request.algo or 'ppo'}{'-raw' if request.features == 'raw' else ''}"
+    folder = out or Path("runs", f"{env_id}-{kind}-{request.seed or 0}")
+    if resume and run_folder.holds_run(folder):
+        plan = resumed_plan(run_folder.read_plan(folder), request, folder)
+        run_folder.require_checkpoint_of_results(folder)
+        run_folder.note_changed_originals(plan)
+        if not (folder / run_folder.LATEST_FILE).exists():
+            run_folder.note(f"{folder} holds no checkpoint yet, so its run starts from the beginning")
     else:
-        require_unused(folder)
+        run_folder.require_unused(folder)
         plan = make_plan(request)
         if resume:
-            print(f"{folder} holds no run yet, so a new one starts.", file=sys.stderr)
-    with needing_extra("train"):
-        from pocket_arcade.train.runs.loop import train
-    try:
+            run_folder.note(f"{folder} holds no run yet, so a new one starts")
+    flags = {
+        "steps": request.steps,
+        "minutes": request.minutes,
+        "device": None if device == "cpu" else device,
+    }
+    with resume_hint(folder / run_folder.PLAN_FILE, "train", env_id, **flags):
+        with needing_extra("train"):
+            from pocket_arcade.train.runs.loop import train
         summary = train(plan, folder, device, resume)
-    except KeyboardInterrupt:
-        print(f"\nAdd --resume to go on from the last checkpoint in {folder}.", file=sys.stderr)
-        raise
     if as_json:
         print_json(summary)
     else:
         print(describe(summary))
-        print(f"Watch it: pocket-arcade watch {env_id} --agent {folder}", file=sys.stderr)
+        print(f"Watch it: {command_line('watch', env_id, '--agent', folder)}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""All of a sweep that needs no Ray: the search, its checks, the folder and resuming."""
+"""All of a sweep that needs no other process: the search, its checks, the folder and resuming."""
 
 import json
 import math
@@ -11,38 +11,50 @@ from pathlib import Path
 from statistics import median
 
 import pytest
+import torch
 from cluster import loopback
 from cluster.tiny import GAME, SETTINGS, SWEEP, contents
 from filelock import FileLock
 from hypothesis import given
 from hypothesis import strategies as st
 from support import tuned
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from torch.utils.tensorboard import SummaryWriter
 
-from pocket_arcade.train.runs.loop import train
-from pocket_arcade.train.sweep import cluster, parcel, running
-from pocket_arcade.train.sweep.cluster import Placement, trial_resources
-from pocket_arcade.train.sweep.folder import write_sweep
+from pocket_arcade.train.runs import request
+from pocket_arcade.train.sweep import cluster, design, parcel, running
+from pocket_arcade.train.sweep.pool import worker_devices
 from pocket_arcade.train.sweep.ranking import describe_sweep
 from pocket_arcade.train.sweep.search import Range, choose_variants
+from pocket_arcade.train.sweep.worker import Report, run_trial
 
 RESUME = ("sweep", "Puzzle8-v0", "--out", "out", "--resume")
 
 
 @pytest.fixture
 def handed(monkeypatch):
-    """Stands in for Ray, and holds the trials that it was last given. Those of one round really train."""
-    last = []
+    """Stands in for the workers, and holds the trials that they were last given. Short ones really train."""
+    last, run_trials = [], running._run_trials
 
-    def run_here(sweep, folder, trials, placement):
-        write_sweep(folder, sweep)
-        last[:] = trials
-        for trial in trials:
-            if trial.plan.settings["steps"] <= 512:
-                train(trial.plan, folder / trial.name, resume=True)
-        return {}
+    class InThisProcess:
+        capacity = 1
 
-    monkeypatch.setattr(cluster, "require_ray", lambda: None)
-    monkeypatch.setattr(running, "_run_on_ray", run_here)
+        def __init__(self, folder, trials):
+            self.folder, self.trials = folder, trials
+
+        def start(self, name):
+            self.name = name
+
+        def reports(self):
+            if self.trials[self.name].plan.settings["steps"] <= 512:
+                return run_trial(self.name, self.folder / self.name, "cpu")
+            return [Report(self.name, "finished")]
+
+    def run_here(folder, trials, workers, device):
+        last[:] = trials.values()
+        return run_trials(folder, trials, InThisProcess(folder, trials), device)
+
+    monkeypatch.setattr(running, "_run_trials", run_here)
     return last
 
 
@@ -123,7 +135,8 @@ def test_draws_differ_and_stay_in_their_range(low, ratio, log, seed):
         ("--search epochs=1,2 --seeds 501", "at most 1,000 trials"),
         ("--search gamma=0..1 --samples 1000000000000", "at most 1,000 trials"),
         ("--algo sac", "sac cannot train Puzzle8-v0"),
-        ("--device cuda:1", "Ray hands out the GPUs"),
+        ("--device cuda:1", "hands out the GPUs"),
+        ("--search steps=100.000", "could mark thousands"),
         ("--address 127.0.0.1", "HOST:PORT"),
         ("--address 127.0.0.1:99999", "HOST:PORT"),
         ("--address ray://127.0.0.1:10001", "HOST:PORT"),
@@ -141,19 +154,18 @@ def test_an_address_where_nothing_listens_is_refused(cli, handed):
         assert "no Ray cluster answers" in cli(*SWEEP, "--address", f"127.0.0.1:{deaf.getsockname()[1]}").err
 
 
-def test_rays_word_for_a_new_instance_gets_our_local_mode(monkeypatch):
+def test_rays_word_for_a_new_instance_means_this_machine(monkeypatch):
     monkeypatch.setenv("RAY_ADDRESS", "local")
-    assert [cluster.checked_placement(word, None, "cpu").address for word in ("local", "auto")] == [
-        None,
-        None,
-    ]
+    assert [cluster.checked_address(word) for word in ("local", "auto", None)] == [None] * 3
 
 
-def test_without_the_extra_the_command_names_the_install_line(cli, monkeypatch, tmp_path):
+def test_only_an_address_needs_ray(cli, handed, monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "ray", None)
-    result = cli(*SWEEP)
+    monkeypatch.delenv("RAY_ADDRESS", raising=False)
+    result = cli(*SWEEP, "--address", "auto")
     assert result.status == 2 and 'pip install "pocket-arcade[cluster]"' in result.err
     assert not any(tmp_path.iterdir())
+    assert cli(*SWEEP).status == 0
 
 
 def test_the_tests_refuse_ray_where_there_is_a_network(monkeypatch):
@@ -235,23 +247,68 @@ def test_a_damaged_record_is_named(cli, handed, edit, cause):
 
 
 def test_a_run_lands_in_an_order_that_survives_a_kill(tmp_path, monkeypatch):
-    names = ["evaluation.json", "progress.csv", "latest.safetensors", "tensorboard/events", "run.json"]
+    names = ["evaluation.json", "progress.csv", "latest.safetensors", "card.json", "run.json"]
     parcel.unpack(sent := {name: name.encode() for name in names}, tmp_path)
-    assert parcel.pack(tmp_path) == sent
+    packer = parcel.Packer(tmp_path)
+    assert (packer.changes(), packer.changes()) == (sent, {})
     landed, replacing = [], parcel.replacing
     monkeypatch.setattr(parcel, "replacing", lambda path: landed.append(path) or replacing(path))
     parcel.unpack(sent, tmp_path)
     assert landed == [tmp_path / name for name in reversed(names)]
-    parcel.unpack(parcel.changes(sent, sent | {"latest.safetensors": b"further"}), tmp_path)
-    assert parcel.pack(tmp_path).keys() == sent.keys() - {"evaluation.json"}
+    packer.changes()
+    parcel.unpack({"latest.safetensors": b"further"}, tmp_path)
+    assert packer.changes() == {"latest.safetensors": b"further"}
+    assert not (tmp_path / "evaluation.json").exists()
+
+
+def test_tensorboard_follows_a_trial_whose_files_arrive_in_parcels(tmp_path):
+    packer, steps = parcel.Packer(tmp_path / "node"), []
+    board = EventAccumulator(str(tmp_path / "caller" / "tensorboard"))
+    with SummaryWriter(tmp_path / "node" / "tensorboard") as writer:
+        for step in range(3):
+            writer.add_scalar("return", 1.0, step)
+            writer.flush()
+            parcel.unpack(packer.changes(), tmp_path / "caller")
+            steps.append([scalar.step for scalar in board.Reload().Scalars("return")])
+    assert steps == [[0], [0, 1], [0, 1, 2]]
+
+
+def test_a_sweep_keeps_the_files_that_it_searches(cli, handed):
+    for name, move in {"a": "236P", "b": "214K"}.items():
+        Path(f"{name}.toml").write_text(f'move = "{move}"')
+    flags = (*tuned(SETTINGS), "--set", "max_steps=20", "--search", "options.moves=a.toml,b.toml")
+    assert cli("sweep", "CommandInput-v0", "--out", "out", "--seeds", 1, *flags).status == 0
+    Path("a.toml").unlink()
+    Path("b.toml").write_text('other = "623P"')
+    Path("out").rename("moved")
+    result = cli("sweep", "CommandInput-v0", "--out", "moved", "--resume", "--seeds", 2, "--steps", 256)
+    assert result.status == 0 and "b.toml has changed" in result.err
+    kept = [path.read_text() for path in sorted(Path("moved").glob("*/seed-1/files/*/*"))]
+    assert kept == ['move = "236P"', 'move = "214K"']
+
+
+def test_trials_take_one_thread_unless_more_are_asked_for(cli, handed, monkeypatch):
+    for module in (design, request):
+        monkeypatch.setattr(module, "own_recipe", lambda *_: {"threads": 2})
+    for out, (flags, threads) in enumerate({(): 1, ("--tune", "threads=2"): 2}.items()):
+        cli(*SWEEP, "--out", out, *flags)
+        assert handed[0].plan.settings["threads"] == threads
+        assert f"--tune threads={threads}" in handed[0].plan.command
 
 
 @given(st.integers(1, 1000), st.integers(1, 16))
 def test_the_jobs_fit_on_the_gpus(jobs, gpus):
-    share = trial_resources(Placement(None, jobs, "cuda"), 1, gpus)["GPU"]
+    share = cluster.gpu_share(jobs, gpus)
     assert gpus * math.floor(1 / share + 1e-9) >= jobs and (share == 1) == (jobs <= gpus)
-    assert trial_resources(Placement(None, jobs, "cpu"), 2, gpus) == {"CPU": 2}
-    assert trial_resources(Placement(None, jobs, "auto"), 2, 0) == {"CPU": 2}
+
+
+def test_device_auto_takes_only_gpus_that_torch_can_use(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert worker_devices("auto", 3, 1) == ["cpu"] * 3
+    monkeypatch.setattr("pocket_arcade.train.runs.loop.find_device", lambda name: torch.device("cuda"))
+    assert worker_devices("auto", None, 1) == ["cuda:0", "cuda:1"]
+    assert worker_devices("cuda", 3, 1) == ["cuda:0", "cuda:1", "cuda:0"]
 
 
 def test_the_table_ranks_variants_by_their_mean_over_seeds():

@@ -16,7 +16,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from pocket_arcade.agents.weights import read_tensors
 from pocket_arcade.train.runs import loop as running
-from pocket_arcade.train.runs.loop import Run, train
+from pocket_arcade.train.runs.loop import Run, opened_run, train
 from pocket_arcade.train.runs.request import Request, make_plan
 
 QUICK = {
@@ -63,16 +63,12 @@ def test_a_run_folder_is_complete(cli, tmp_path):
 
 
 def test_resuming_restores_counters_schedule_and_curriculum(tmp_path):
-    def interrupt(standing):
-        if standing.steps == 3072:
-            raise KeyboardInterrupt
-
     plan = quick_plan(4096, **{"aids.pass_rate": 0, "aids.first_scramble": 1, "aids.patience": 1})
-    with pytest.raises(KeyboardInterrupt):
-        train(plan, tmp_path, on_checkpoint=interrupt)
+    with opened_run(plan, tmp_path) as run:
+        assert 0.75 in run.learn()  # this stops at that checkpoint
     tensors, notes = read_tensors(tmp_path / "latest.safetensors")
     assert notes["standing"]["curriculum"]["scramble"] > plan.aids["first_scramble"]
-    run = Run(plan, tmp_path, "cpu", lambda standing: None)
+    run = Run(plan, tmp_path, "cpu")
     assert run.learner.env.curriculum.levels == notes["standing"]["curriculum"]
     train(plan, tmp_path, resume=True)
     assert [int(row["steps"]) for row in log(tmp_path)] == [0, 1024, 2048, 3072, 4096]
@@ -154,9 +150,9 @@ def test_slow_validation_is_skipped_only_in_a_run_by_the_clock(
     monkeypatch.setattr(running, "time", clock)
     monkeypatch.setattr(running, "play_episodes", lasting(8, running.play_episodes))
     request = Request("Puzzle8-v0", "ppo", 0, steps, minutes, {"rows": 2}, None, QUICK | {"validations": 20})
-    run = Run(make_plan(request), tmp_path, "cpu", lambda standing: None)
+    run = Run(make_plan(request), tmp_path, "cpu")
     run.learner.learn_round = lasting(1, run.learner.learn_round)
-    run.learn()
+    list(run.learn())
     assert len(log(tmp_path)) == validations
     assert int(log(tmp_path)[-1]["steps"]) == run.learner.steps >= 256 * 20
 

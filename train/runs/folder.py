@@ -2,40 +2,52 @@
 
 import csv
 import platform
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from filelock import FileLock, Timeout
 
-from pocket_arcade.agents.stored import read_record, write_record
+from pocket_arcade.agents.kept_files import is_reference, keep_copy, reference_to
 from pocket_arcade.envs.core.options import whole_number
+from pocket_arcade.envs.files.formats import Format
 from pocket_arcade.envs.files.writing import replacing
 from pocket_arcade.envs.registry import known_id
-from pocket_arcade.train.runs.plan import Plan
+from pocket_arcade.train.runs.plan import Plan, source
 from pocket_arcade.train.runs.settings import MAX_STEPS
 
+RUN_FORMAT, EVALUATION_FORMAT = Format("runs"), Format("evaluations")
 PLAN_FILE = "run.json"
 LATEST_FILE = "latest.safetensors"
 LOG_FILE = "progress.csv"
 EVALUATION_FILE = "evaluation.json"
 TENSORBOARD_FOLDER = "tensorboard"
+NOTE = "pocket-arcade: note:"
 _LOCK_FILE = ".lock"
-_DRAFTS = ".*.draft.*"
+_DRAFTS = ".*.draft*"
 _LIBRARIES = ("pocket-arcade", "gymnasium", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
-_PLAN_FIELDS = {
-    "id": str,
-    "algo": str,
-    "seed": int,
-    "minutes": int | float | None,
-    "options": dict,
-    "settings": dict,
-    "aids": dict,
-    "command": str,
-}
+
+
+class FinalEvaluation(TypedDict):
+    """What reports and sweeps read of evaluation.json."""
+
+    steps: int
+    seconds: float
+    mean_return: float
+    mean_length: float
+    ci95: float | None
+    score: float | None
+    success_rate: float | None
+    random_return: float
+    expert_return: float | None
+
+
+def note(message: str) -> None:
+    print(NOTE, message, file=sys.stderr)
 
 
 def holds_run(folder: Path) -> bool:
@@ -49,6 +61,17 @@ def require_unused(folder: Path) -> None:
         path.name != _LOCK_FILE and not path.match(_DRAFTS) for path in folder.iterdir()
     ):
         raise ValueError(f"{folder} is not empty; a run needs a folder of its own")
+
+
+def require_checkpoint_of_results(folder: Path) -> None:
+    """Results are written after a checkpoint. If it is gone, starting afresh would write over them."""
+    if not (folder / LATEST_FILE).exists() and any(
+        (folder / name).exists() for name in (LOG_FILE, EVALUATION_FILE)
+    ):
+        advice = "put it back, or train afresh into another --out"
+        raise ValueError(
+            f"{folder} has no checkpoint to resume from, since {LATEST_FILE} is missing; {advice}"
+        )
 
 
 @contextmanager
@@ -65,16 +88,42 @@ def claimed(folder: Path) -> Iterator[None]:
         yield
 
 
+def keep_files(plan: Plan, folder: Path, holder: Path) -> None:
+    """Copies the plan's files into `folder`, from the copies in `holder` or else from the originals."""
+    for typed, reference in plan.files.items():
+        found = Path(source(typed, plan.files, holder))
+        if not found.exists() or reference_to(found) != reference:
+            raise ValueError(f"{holder / reference}, the copy of {typed}, is missing or has been changed")
+        keep_copy(found, folder / reference)
+
+
+def note_changed_originals(plan: Plan) -> None:
+    for typed, reference in plan.files.items():
+        with suppress(OSError, ValueError):  # the original may be gone
+            if reference_to(Path(typed)) != reference:
+                note(
+                    f"{typed} has changed since training began, which goes on with its own copy, {reference}"
+                )
+
+
 def write_plan(folder: Path, plan: Plan, device: str) -> None:
     versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
-    write_record(folder / PLAN_FILE, asdict(plan) | {"device": device, "versions": versions})
+    RUN_FORMAT.write(folder / PLAN_FILE, asdict(plan) | {"device": device, "versions": versions})
 
 
-def read_plan(folder: Path, file: str = PLAN_FILE) -> Plan:
-    record = read_record(folder / file, _PLAN_FIELDS)
-    whole_number(f"{folder / file}: settings.steps", record["settings"].get("steps"), 1, MAX_STEPS)
-    record["id"] = known_id(record["id"])
-    return Plan(**record)
+def read_plan(folder: Path, file: str = PLAN_FILE, stored_as: Format = RUN_FORMAT) -> Plan:
+    path = folder / file
+    plan = stored_as.read(path, Plan)
+    whole_number(f"{path}: settings.steps", plan.settings.get("steps"), 1, MAX_STEPS)
+    if not all(map(is_reference, plan.files.values())):
+        raise ValueError(f"{path}: each of the files must name a copy within this folder")
+    return replace(plan, id=known_id(plan.id))
+
+
+def read_evaluation(folder: Path) -> FinalEvaluation | None:
+    """None until the run has finished."""
+    path = folder / EVALUATION_FILE
+    return EVALUATION_FORMAT.read(path, FinalEvaluation) if path.exists() else None
 
 
 def write_table(path: Path, rows: list[dict[str, Any]]) -> None:
@@ -82,3 +131,14 @@ def write_table(path: Path, rows: list[dict[str, Any]]) -> None:
         writer = csv.DictWriter(file, list({name: None for row in rows for name in row}))
         writer.writeheader()
         writer.writerows(rows)
+
+
+@contextmanager
+def sparing_open_log(folder: Path, last_chance: bool) -> Iterator[None]:
+    """Windows cannot replace a log that is open in Excel. The checkpoint has its rows, so the run goes on."""
+    try:
+        yield
+    except PermissionError:
+        if last_chance:
+            advice = f"close it, and `train --resume` with --out {folder} writes it anew"
+            note(f"{folder / LOG_FILE} lacks its last rows, since another program has it open; {advice}")

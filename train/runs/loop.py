@@ -2,8 +2,10 @@
 
 import sys
 import time
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +14,24 @@ from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from pocket_arcade.agents.card import BEST_FILE
-from pocket_arcade.agents.stored import write_record
-from pocket_arcade.agents.weights import read_tensors, write_tensors
+from pocket_arcade.agents.weights import read_arrays, read_tensors, write_tensors
+from pocket_arcade.envs.files.formats import convert
 from pocket_arcade.train.evaluation.episodes import play_episodes
 from pocket_arcade.train.evaluation.scoring import evaluate
 from pocket_arcade.train.runs import folder as run_folder
-from pocket_arcade.train.runs.folder import EVALUATION_FILE, LATEST_FILE, LOG_FILE, TENSORBOARD_FOLDER
+from pocket_arcade.train.runs.folder import (
+    EVALUATION_FILE,
+    EVALUATION_FORMAT,
+    LATEST_FILE,
+    LOG_FILE,
+    TENSORBOARD_FOLDER,
+)
 from pocket_arcade.train.runs.plan import Plan
 from pocket_arcade.train.runs.request import learner_class
 from pocket_arcade.train.worlds import Stream, derive_seeds
 
 BAR_FORMAT = "{desc} {percentage:3.0f}%|{bar}| {remaining} left{postfix}"
+STATE_KEY = "standing"  # of the `TrainState` among a checkpoint's notes
 
 
 @dataclass
@@ -50,19 +59,18 @@ def _read_checkpoint(path: Path) -> tuple[dict[str, torch.Tensor], TrainState]:
     if not path.exists():
         return {}, TrainState()
     tensors, notes = read_tensors(path)
-    try:
-        return tensors, TrainState(**notes["standing"])
-    except (KeyError, TypeError):
-        raise ValueError(f"{path}: this is not a checkpoint that training can go on from") from None
+    if STATE_KEY not in notes:
+        raise ValueError(f"{path}: this is not a checkpoint that training can go on from")
+    return tensors, convert(notes[STATE_KEY], TrainState, path)
 
 
 class Run:
-    def __init__(
-        self, plan: Plan, folder: Path, device: str, on_checkpoint: Callable[[TrainState], None]
-    ) -> None:
-        self.plan, self.folder, self._on_checkpoint = plan, folder, on_checkpoint
+    """A plan's learner, as the folder's checkpoint left it."""
+
+    def __init__(self, plan: Plan, folder: Path, device: str) -> None:
+        self.plan, self.folder = plan, folder
         tensors, self.state = _read_checkpoint(folder / LATEST_FILE)
-        self.learner = learner_class(plan.algo)(plan, find_device(device), self.state.steps)
+        self.learner = learner_class(plan.algo)(plan.within(folder), find_device(device), self.state.steps)
         self.settings = self.learner.settings
         if tensors:
             try:
@@ -71,7 +79,7 @@ class Run:
                 raise ValueError(f"{folder}: the checkpoint does not fit the run's settings") from None
             self.learner.env.curriculum.levels.update(self.state.curriculum)
         best = folder / BEST_FILE
-        self._best_return = read_tensors(best)[1].get("mean_return") if best.exists() else None
+        self._best_return = read_arrays(best)[1].get("mean_return") if best.exists() else None
         self._clocks = time.monotonic(), time.process_time()
         self._validation_repaid_at = 0.0  # when learning will have had as long as the last validation took
 
@@ -88,13 +96,19 @@ class Run:
         affordable = not self.plan.minutes or time.monotonic() >= self._validation_repaid_at
         return progress >= 1.0 or (affordable and int(progress * points) > int(before * points))
 
+    def _play_validation(self) -> dict[str, Any]:
+        """The mean results of the network as it stands, on the same episodes each time."""
+        plan, learner = self.plan.within(self.folder), self.learner
+        seeds = derive_seeds(plan.seed, Stream.VALIDATION, self.settings.validation_episodes)
+        card = replace(learner.card(), options=plan.options)
+        make = partial(learner.agent, card)
+        return play_episodes(plan.id, plan.options, seeds, make, threads=self.settings.threads).summary()
+
     def _validate(self, readings: dict[str, float], board: SummaryWriter) -> str:
-        plan, learner, state, started = self.plan, self.learner, self.state, time.monotonic()
+        learner, state, started = self.learner, self.state, time.monotonic()
         if not all(tensor.isfinite().all() for tensor in learner.playing_weights().values()):
             raise ValueError("the weights are no longer finite; try a lower learning_rate")
-        seeds = derive_seeds(plan.seed, Stream.VALIDATION, self.settings.validation_episodes)
-        card = learner.card()
-        played = play_episodes(plan.id, plan.options, seeds, lambda env: learner.agent(card, env)).summary()
+        played = self._play_validation()
         if self._best_return is None or played["mean_return"] >= self._best_return:
             self._best_return = played["mean_return"]
             write_tensors(
@@ -115,13 +129,20 @@ class Run:
         self.state.curriculum = {
             name: float(value) for name, value in self.learner.env.curriculum.levels.items()
         }
-        write_tensors(self.folder / LATEST_FILE, self.learner.checkpoint(), {"standing": asdict(self.state)})
-        run_folder.write_table(self.folder / LOG_FILE, self.state.log)
-        self._on_checkpoint(self.state)
+        write_tensors(self.folder / LATEST_FILE, self.learner.checkpoint(), {STATE_KEY: asdict(self.state)})
+        self._write_log(last_chance=False)
 
-    def learn(self) -> None:
+    def _write_log(self, last_chance: bool) -> None:
+        with run_folder.sparing_open_log(self.folder, last_chance):
+            run_folder.write_table(self.folder / LOG_FILE, self.state.log)
+
+    def learn(self) -> Iterator[float]:
+        """Trains to the plan's end. After each checkpoint it yields the progress, from 0 to 1."""
         learner, state = self.learner, self.state
         progress = self.plan.progress(state.steps, state.seconds)
+        if progress >= 1.0:
+            return
+        (self.folder / EVALUATION_FILE).unlink(missing_ok=True)  # a run that goes further outdates it
         learner.env.curriculum.update(progress)
         learner.env.start()
         # TensorBoard hides what a killed process logged past its checkpoint.
@@ -133,6 +154,7 @@ class Run:
             if not state.log:
                 bar.set_postfix_str(self._validate({}, board))
                 self._save()
+                yield progress
             saved_at = state.seconds
             while progress < 1.0:
                 learner.progress = progress
@@ -147,35 +169,40 @@ class Run:
                 if due or state.seconds - saved_at >= self.settings.checkpoint_seconds:
                     self._save()
                     saved_at = state.seconds
+                    yield progress
                 bar.update(progress - bar.n)
 
     def conclude(self) -> dict[str, Any]:
-        plan, state = self.plan, self.state
-        run_folder.write_table(self.folder / LOG_FILE, state.log)
-        summary = evaluate(plan.id, self.folder, self.settings.evaluation_episodes, 0, plan.options).summary
+        """Evaluates the best checkpoint."""
+        plan, state = self.plan.within(self.folder), self.state
+        self._write_log(last_chance=True)
+        episodes, threads = self.settings.evaluation_episodes, self.settings.threads
+        summary = evaluate(plan.id, self.folder, episodes, 0, plan.options, threads=threads).summary
         summary |= {"steps": state.steps, "seconds": state.seconds, "cpu_seconds": state.cpu_seconds}
-        write_record(self.folder / EVALUATION_FILE, summary | {"agent": plan.algo})
+        EVALUATION_FORMAT.write(self.folder / EVALUATION_FILE, summary | {"agent": plan.algo})
         return summary
 
 
-def train(
-    plan: Plan,
-    folder: Path,
-    device: str = "cpu",
-    resume: bool = False,
-    on_checkpoint: Callable[[TrainState], None] = lambda state: None,
-) -> dict[str, Any]:
-    """Runs a plan to its end, and returns the best checkpoint's evaluation."""
+@contextmanager
+def opened_run(plan: Plan, folder: Path, device: str = "cpu", resume: bool = False) -> Iterator[Run]:
+    """Claims a folder, and writes what describes the run."""
     fresh = not (resume and run_folder.holds_run(folder))
     if fresh:
         run_folder.require_unused(folder)
-    run = Run(plan, folder, device, on_checkpoint)  # whatever is refused is refused before a folder is made
-    with run_folder.claimed(folder):
+    run_folder.require_checkpoint_of_results(folder)
+    run = Run(plan, folder, device)  # whatever is refused is refused before a folder is made
+    with closing(run.learner.env), run_folder.claimed(folder):
         if fresh:
             run_folder.require_unused(folder)
+        run_folder.keep_files(plan, folder, folder)
         run_folder.write_plan(folder, plan, str(run.learner.device))
-        run.learner.card().write(folder)
-        if plan.progress(run.state.steps, run.state.seconds) < 1.0:
-            (folder / EVALUATION_FILE).unlink(missing_ok=True)  # a run that goes further outdates it
-            run.learn()
+        replace(run.learner.card(), options=plan.kept_options).write(folder)
+        yield run
+
+
+def train(plan: Plan, folder: Path, device: str = "cpu", resume: bool = False) -> dict[str, Any]:
+    """Runs a plan to its end, and returns the best checkpoint's evaluation."""
+    with opened_run(plan, folder, device, resume) as run:
+        for _ in run.learn():
+            pass
         return run.conclude()

@@ -1,5 +1,6 @@
 """Recipes: TOML files of settings, with a table for each algorithm."""
 
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ from pocket_arcade.envs.files.formats import Format
 from pocket_arcade.envs.files.reading import parse_toml, read_text
 from pocket_arcade.envs.registry import listings
 from pocket_arcade.train.runs.algorithms import ALGORITHMS
+from pocket_arcade.train.runs.settings import read_float
 
 RECIPE_FORMAT = Format("recipes")
 RAW = "-raw"  # [ppo-raw] is read in place of [ppo] for training on a plain observation
@@ -35,7 +37,8 @@ def _read(path: str | Path, table: str, own: bool = False) -> dict[str, Any]:
     """Settings outside any algorithm's table hold for all of them."""
     text = read_text(path)
     with naming(path):
-        typed = _tidy(parse_toml(text, hint="a setting reads learning_rate = 3e-4"))
+        parse_toml(text, hint="a setting reads learning_rate = 3e-4")  # for its refusals
+        typed = _tidy(tomllib.loads(text, parse_float=read_float))
     shared = RECIPE_FORMAT.upgrade(typed, path, typed=True)
     tables = {name: shared.pop(name.replace("-", "_"), {}) for name in ALGORITHM_TABLES}
     with naming(path):

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from matplotlib.ticker import EngFormatter
 
 from pocket_arcade.envs.files.writing import replacing
 from pocket_arcade.train.evaluation.intervals import half_width, plus_minus
+from pocket_arcade.train.runs.folder import FinalEvaluation
 from pocket_arcade.train.runs.results import Group, group_runs, read_runs
 
 REPORT_FILE = "report.md"
@@ -25,7 +27,7 @@ def _as_text(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&$~!#])", r"\\\1", " ".join(text.split()))
 
 
-def _mean(results: list[dict[str, Any]], key: str, form: str) -> str:
+def _mean(results: Sequence[Mapping[str, Any]], key: str, form: str) -> str:
     values = [result[key] for result in results if result[key] is not None]
     return format(np.mean(values), form) if values else ""
 
@@ -93,6 +95,11 @@ def _draw(path: Path, title: str, groups: list[Group], baselines: dict[str, floa
         figure.savefig(draft, dpi=110)
 
 
+def _baselines(result: FinalEvaluation) -> dict[str, float]:
+    expert = result["expert_return"]
+    return {"random": result["random_return"]} | ({} if expert is None else {"expert": expert})
+
+
 def write_report(folders: list[Path], out: Path) -> str:
     """Writes one picture for each id and set of game options, and the Markdown, which it also returns."""
     sections, pictures = ["# Training report"], defaultdict[str, int](int)
@@ -100,7 +107,7 @@ def write_report(folders: list[Path], out: Path) -> str:
         pictures[env_id] += 1
         picture = env_id + (f"-{pictures[env_id]}" if pictures[env_id] > 1 else "") + ".png"
         results = [run.evaluation for group in groups for run in group.runs if run.evaluation]
-        baselines = {name: results[0][f"{name}_return"] for name in ("random", "expert") if results}
+        baselines = _baselines(results[0]) if results else {}
         title = f"{env_id} {options}".strip()
         _draw(out / picture, title, groups, baselines)
         sections += [f"## {_as_text(title)}", f"![Learning curves]({picture})", _table(groups, baselines)]

@@ -5,17 +5,20 @@ from __future__ import annotations
 import json
 import shlex
 from dataclasses import asdict, replace
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pocket_arcade.agents.extras import needing_extra
 from pocket_arcade.agents.features import raw_observation
+from pocket_arcade.agents.kept_files import named_paths, reference_to, with_texts
 from pocket_arcade.envs.core.game import make_game
 from pocket_arcade.envs.core.options import choice, declared_options, real_number, seed_number
 from pocket_arcade.train.runs.algorithms import ALGORITHMS, LEARNERS
-from pocket_arcade.train.runs.plan import Plan
+from pocket_arcade.train.runs.plan import Plan, source
 from pocket_arcade.train.runs.recipe import RAW, overridden, own_recipe
-from pocket_arcade.train.runs.settings import MAX_STEPS, checked_settings
+from pocket_arcade.train.runs.settings import MAX_STEPS, checked_settings, with_plain_numbers
+from pocket_arcade.train.runs.threads import shorten_spinning
 from pocket_arcade.train.runs.training_env import aid_classes
 
 if TYPE_CHECKING:
@@ -39,6 +42,7 @@ class Request(NamedTuple):
 
 
 def learner_class(algo: str) -> type[Learner[Any]]:
+    shorten_spinning()
     with needing_extra("train"):
         kind: type[Learner[Any]] = resolve_name(LEARNERS[choice("algo", algo, ALGORITHMS)])
     return kind
@@ -46,7 +50,7 @@ def learner_class(algo: str) -> type[Learner[Any]]:
 
 def make_plan(request: Request) -> Plan:
     request = request._replace(algo=request.algo or "ppo", seed=request.seed or 0)
-    return _planned(request, own_recipe(request.id, _recipe_table(request, {})))
+    return _planned(request, own_recipe(request.id, _recipe_table(request, {})), {}, Path())
 
 
 def _recipe_table(request: Request, options: dict[str, Any]) -> str:
@@ -54,7 +58,7 @@ def _recipe_table(request: Request, options: dict[str, Any]) -> str:
     return f"{request.algo}{RAW if observation or request.features == 'raw' else ''}"
 
 
-def resumed_plan(stored: Plan, request: Request) -> Plan:
+def resumed_plan(stored: Plan, request: Request, folder: Path) -> Plan:
     """A stored plan, whose length alone may change. Whatever else is asked for must agree with it."""
     for name in ("id", "algo", "seed"):
         if getattr(request, name) not in (None, getattr(stored, name)):
@@ -62,7 +66,8 @@ def resumed_plan(stored: Plan, request: Request) -> Plan:
     request = request._replace(algo=stored.algo, seed=stored.seed)
     if request.steps is None and request.minutes is None:
         request = request._replace(steps=stored.settings["steps"], minutes=stored.minutes)
-    plan = _planned(request, stored.settings | {"aids": stored.aids, "options": stored.options})
+    base = stored.settings | {"aids": stored.aids, "options": stored.options}
+    plan = _planned(request, base, stored.files, folder)
     kept = {**stored.settings, **stored.aids, "options": stored.options}
     for name, value in {**plan.settings, **plan.aids, "options": plan.options}.items():
         if name != "steps" and kept.get(name, value) != value:
@@ -70,12 +75,13 @@ def resumed_plan(stored: Plan, request: Request) -> Plan:
     return replace(plan, command=stored.command)
 
 
-def _planned(request: Request, base: dict[str, Any]) -> Plan:
+def _planned(request: Request, base: dict[str, Any], kept: dict[str, str], folder: Path) -> Plan:
+    """`folder` holds the `kept` copies of the files that the options name."""
     env_id, algo, seed, steps, minutes, options, recipe_file, tuned, features = request
     assert algo is not None
     kind = learner_class(algo)
     recipe = overridden(base, _recipe_table(request, base.get("options", {})), recipe_file, tuned)
-    game_options, aids = recipe.pop("options") | options, recipe.pop("aids")
+    game_options, aids = with_plain_numbers(recipe.pop("options")) | options, recipe.pop("aids")
     if features == "raw" and not game_options.get("observation"):
         game_options["observation"] = raw_observation(make_game(env_id, {}))
     if features == "designed" and game_options.get("observation"):
@@ -84,7 +90,18 @@ def _planned(request: Request, base: dict[str, Any]) -> Plan:
         real_number("minutes", minutes, 0.001, MAX_MINUTES)
     if steps is not None or (minutes is not None and "steps" not in tuned):
         recipe["steps"] = MAX_STEPS if steps is None else steps
-    game = make_game(env_id, game_options)
+    files: dict[str, str] = {}
+
+    def readable(typed: str) -> str:
+        files.update({typed: kept[typed]} if typed in kept else {})
+        return source(typed, kept, folder)
+
+    game = make_game(env_id, with_texts(game_options, readable))
+    files |= {
+        typed: reference_to(Path(typed))
+        for typed in named_paths(type(game), game_options)
+        if typed not in files
+    }
     if reason := kind.unsupported_reason(game):
         raise ValueError(f"{algo} cannot train {env_id}: {reason}")
     settings = kind.settings_class(**checked_settings(recipe, f"setting of {algo}", kind.settings_class))
@@ -92,7 +109,9 @@ def _planned(request: Request, base: dict[str, Any]) -> Plan:
     defaults = {name: entry.default for owner in owners for name, entry in declared_options(owner).items()}
     aids = checked_settings(defaults | aids, "aid", *owners)
     command = _command(request)
-    return Plan(env_id, algo, seed_number(seed), minutes, game_options, asdict(settings), aids, command)
+    return Plan(
+        env_id, algo, seed_number(seed), minutes, game_options, asdict(settings), aids, command, files
+    )
 
 
 def _command(request: Request) -> str:

@@ -10,25 +10,30 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pocket_arcade.agents.stored import read_record
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.files.reading import read_text
-from pocket_arcade.train.runs.folder import EVALUATION_FILE, LOG_FILE, PLAN_FILE, holds_run, read_plan
+from pocket_arcade.train.runs.folder import (
+    LOG_FILE,
+    PLAN_FILE,
+    FinalEvaluation,
+    holds_run,
+    note,
+    read_evaluation,
+    read_plan,
+)
 from pocket_arcade.train.runs.plan import Plan
 
 MAX_RUNS, MAX_LOG_MEGABYTES = 1000, 10
 CURVE_COLUMNS = ("steps", "seconds", "mean_return")
-_NUMBER = int | float
-_EVALUATION_FIELDS = dict.fromkeys(("mean_return", "mean_length", "random_return", "expert_return"), _NUMBER)
-_EVALUATION_FIELDS |= dict.fromkeys(("ci95", "score", "success_rate"), _NUMBER | None)
 
 
 class Result(NamedTuple):
+    folder: Path
     plan: Plan
     steps: Array
     seconds: Array
     returns: Array
-    evaluation: dict[str, Any] | None  # None until the run has finished
+    evaluation: FinalEvaluation | None  # None until the run has finished
 
 
 class Group(NamedTuple):
@@ -85,10 +90,8 @@ def read_runs(folders: list[Path]) -> list[Result]:
 
 
 def _read_run(folder: Path) -> Result:
-    path = folder / EVALUATION_FILE
-    evaluation = read_record(path, _EVALUATION_FIELDS) if path.exists() else None
     steps, seconds, returns = _read_curve(folder / LOG_FILE)
-    return Result(read_plan(folder), steps, seconds, returns, evaluation)
+    return Result(folder, read_plan(folder), steps, seconds, returns, read_evaluation(folder))
 
 
 def _spelled(settings: dict[str, Any]) -> list[str]:
@@ -104,11 +107,20 @@ def group_runs(runs: list[Result]) -> dict[tuple[str, str], list[Group]]:
         plan = run.plan
         settings = plan.settings | {f"aids.{name}": value for name, value in plan.aids.items()}
         key = plan.algo, *_spelled(settings | {"minutes": plan.minutes})
-        sorted_runs[plan.id, " ".join(_spelled(plan.options))][key].append(run)
+        sorted_runs[plan.id, " ".join(_spelled(plan.kept_options))][key].append(run)
     return {
-        game: [Group(_label(key, list(groups)), members) for key, members in groups.items()]
+        game: [Group(_label(key, list(groups)), _one_per_seed(members)) for key, members in groups.items()]
         for game, groups in sorted_runs.items()
     }
+
+
+def _one_per_seed(runs: list[Result]) -> list[Result]:
+    """Runs of one seed are not independent, so an interval across them would be too narrow."""
+    chosen: dict[int, Result] = {}
+    for run in sorted(runs, key=lambda run: (run.evaluation is None, -run.steps[-1])):
+        if (kept := chosen.setdefault(run.plan.seed, run)) is not run:
+            note(f"{run.folder} is left out: it has the same seed and settings as {kept.folder}")
+    return list(chosen.values())
 
 
 def _label(key: tuple[str, ...], keys: list[tuple[str, ...]]) -> str:

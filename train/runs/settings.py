@@ -1,8 +1,11 @@
 """The settings that every trainer has, and the check of a recipe's values against their `Option`s."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, TypeAlias, get_origin
+
+import msgspec
 
 from pocket_arcade.agents.card import MAX_LAYERS, MAX_UNITS
 from pocket_arcade.envs.core.options import Option, checked, declared_options, refuse_unknown
@@ -55,17 +58,37 @@ class CommonSettings:
             raise ValueError(f"layers needs at least one size, up to {MAX_UNITS:,}")
 
 
+class AmbiguousNumber(float):
+    """Such as 100.000, which many write for a hundred thousand. It cannot stand for a whole number."""
+
+
+def read_float(text: str) -> float:
+    return AmbiguousNumber(text) if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text) else float(text)
+
+
+def with_plain_numbers(values: dict[str, Any]) -> dict[str, Any]:
+    """For values that no setting checks: each `AmbiguousNumber` becomes the float that it spells."""
+    plain: dict[str, Any] = msgspec.to_builtins(values, enc_hook=float)
+    return plain
+
+
 def checked_settings(given: Mapping[str, Any], noun: str, *owners: Callable[..., Any]) -> dict[str, Any]:
     """Values as a recipe gives them, each checked against the `Option` that one of the owners declares."""
     declared = {name: entry for owner in owners for name, entry in declared_options(owner).items()}
     refuse_unknown(noun, given, declared)
     return {
-        name: checked(name, _as_meant(value, declared[name].kind), *declared[name][:2])
+        name: checked(name, _as_meant(name, value, declared[name].kind), *declared[name][:2])
         for name, value in given.items()
     }
 
 
-def _as_meant(value: Any, kind: Any) -> Any:
+def _as_meant(name: str, value: Any, kind: Any) -> Any:
+    if isinstance(value, AmbiguousNumber):
+        if kind is int:
+            raise ValueError(
+                f"{name} is {value:.3f}, where the point could mark thousands; write digits alone"
+            )
+        return float(value)
     if kind is int and isinstance(value, float) and value.is_integer():  # such as 1e6
         return int(value)
     return value.lower() if get_origin(kind) is Literal and isinstance(value, str) else value

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from pocket_arcade.agents.curriculum import Curriculum, curriculum_class
-from pocket_arcade.agents.features import features_for
+from pocket_arcade.agents.features import PolicyInput, features_for
 from pocket_arcade.agents.shaping import Shaping, shaping_class
 from pocket_arcade.envs.core.batch import Batch
 from pocket_arcade.envs.core.game import Game, make_game
@@ -15,6 +15,7 @@ from pocket_arcade.envs.core.loop import StepLoop, Transition
 from pocket_arcade.envs.core.options import declared_options
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.train.runs.plan import Plan
+from pocket_arcade.train.runs.threads import Team
 from pocket_arcade.train.worlds import Stream, derive_seeds
 
 
@@ -32,6 +33,15 @@ def aid_classes(game: Game[Any]) -> tuple[type[Shaping[Any, Any]], type[Curricul
     return Shaping if game.common.observation else shaping_class(game), curriculum_class(game)
 
 
+def _joined(parts: list[PolicyInput]) -> PolicyInput:
+    if len(parts) == 1:
+        return parts[0]
+    columns: list[Any] = [
+        None if rows[0] is None else np.concatenate(rows) for rows in zip(*parts, strict=True)
+    ]
+    return PolicyInput(*columns)
+
+
 class TrainingEnv:
     """`policy_input` is what the learner sees now. Ended worlds are reset within the same step."""
 
@@ -47,7 +57,10 @@ class TrainingEnv:
         shaping, curriculum = aid_classes(self.game) if aided else (Shaping, Curriculum)
         self.shaping: Shaping[Any, Any] = build(shaping)
         self.curriculum: Curriculum[Any, Any] = build(curriculum)
-        self._loop = StepLoop(self.batch, AutoresetMode.SAME_STEP)
+        self._loop = StepLoop(self.batch, AutoresetMode.SAME_STEP, plan.settings["threads"])
+        self._team = Team(plan.settings["threads"])
+        # Each thread has features of its own, since those may keep scratch arrays.
+        self._features = [self.features, *(features_for(self.game) for _ in range(self._team.threads - 1))]
         # A resumed run gets new worlds, and does not replay its first ones.
         self._seeds = derive_seeds(plan.seed, Stream.TRAINING, worlds, steps_done)
         self._returns = np.zeros(worlds)
@@ -84,7 +97,13 @@ class TrainingEnv:
             self.shaping.begin(self.state, fresh)
             previous = previous.copy()  # the learner may still hold it as its last input
             previous[fresh] = self._observations[fresh]
-        self.policy_input = self.features.encode(self._observations, previous, self.state.mask)
+
+        def encode(thread: int, worlds: slice) -> PolicyInput:
+            return self._features[thread].encode(
+                self._observations[worlds], previous[worlds], self.state.mask[worlds]
+            )
+
+        self.policy_input = _joined(self._team.share(encode, self.batch.worlds))
 
     def readings(self) -> dict[str, Any]:
         """How the episodes since the last call went, in the game's rewards but on the curriculum's starts."""
@@ -97,3 +116,4 @@ class TrainingEnv:
 
     def close(self) -> None:
         self._loop.close()
+        self._team.close()

@@ -1,1 +1,1 @@
-"""Many runs on Ray Tune. `pocket-arcade sweep` is the way in."""
+"""Many runs, on this machine's cores or on a Ray cluster. `pocket-arcade sweep` is the way in."""

@@ -1,56 +1,42 @@
-"""Starts Ray on this machine, where it talks to nothing else, or joins a cluster."""
+"""Runs trials as tasks on a Ray cluster that the user has started.
+
+Nodes share no files. So a task gets its run's folder as a parcel, trains in a scratch folder, and streams the
+changed files back with each report. After a lost node, the next task starts from what had arrived.
+"""
 
 import logging
 import math
 import os
-import secrets
 import socket
-from importlib.util import find_spec
-from typing import NamedTuple
-from unittest.mock import patch
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, redirect_stdout
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 from urllib.parse import urlsplit
 
 from pocket_arcade.agents.extras import needing_extra
+from pocket_arcade.train.sweep.parcel import Packer, Parcel, unpack
+from pocket_arcade.train.sweep.worker import LOST, WAIT_SECONDS, Report, run_trial
 
 CONNECT_SECONDS = 5
-DEVICES = ("cpu", "cuda", "mps", "auto")
-# Ray reads these as it is imported, and the processes that it starts inherit them.
-LOCAL_VARIABLES = {
-    "RAY_USAGE_STATS_ENABLED": "0",
-    # On Linux too, this makes Ray bind to loopback, and not find its address by a route to a public server.
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # under `uv run`, each worker would install the packages anew
-    "RAY_CHDIR_TO_TRIAL_DIR": "0",  # a relative path keeps its meaning
-    "RAY_worker_niceness": "0",  # at Ray's 15, any other program starves the trials
-    "RAY_AUTH_MODE": "token",  # keeps this machine's other users out
-}
+SMALLEST_SHARE = 0.001  # of a GPU
 
 
-class Placement(NamedTuple):
-    """Where trials run. With no address, that is this machine."""
-
-    address: str | None
-    jobs: int | None
-    device: str
-
-
-def require_ray() -> None:
-    """Does not import Ray, which must wait for its variables."""
-    with needing_extra("cluster"):
-        if find_spec("ray") is None:
-            raise ModuleNotFoundError(name="ray")
-
-
-def checked_placement(address: str | None, jobs: int | None, device: str) -> Placement:
-    if device not in DEVICES:
-        raise ValueError(f"a sweep's device is one of {', '.join(DEVICES)}, as Ray hands out the GPUs")
+def checked_address(address: str | None) -> str | None:
+    """None is this machine, which Ray calls "local"."""
     if address == "auto":
         address = os.environ.get("RAY_ADDRESS") or address
-    if address == "local":  # Ray's word for a new instance, which must get our settings
-        address = None
-    if address not in (None, "auto"):
-        _require_listener(str(address))
-    return Placement(address, jobs, device)
+    if address is None or address == "local":
+        return None
+    if address != "auto":
+        _require_listener(address)
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")  # or each worker installs the packages anew
+    with needing_extra("cluster"):
+        import ray  # noqa: F401 (so that a missing extra is named before anything else is done)
+    return address
 
 
 def _require_listener(address: str) -> None:
@@ -68,26 +54,75 @@ def _require_listener(address: str) -> None:
         raise ValueError(f"no Ray cluster answers at {address}: {error.strerror or error}") from None
 
 
-def start_local(cpus: int | None) -> None:
-    """Ray's processes end with this one."""
-    os.environ.update(LOCAL_VARIABLES)
-    os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex())  # or Ray writes one into the home folder
-    import ray
-
-    # Even with the dashboard and the usage reports off, Ray starts the dashboard's process, which then asks
-    # three cloud metadata services where it is. No setting stops that, and trials need nothing of it.
-    with patch("ray._private.services.start_api_server", return_value=("", None)):
-        ray.init(
-            "local",
-            num_cpus=cpus,
-            resources={"TPU": 0},  # Ray would ask a metadata service about any that it found
-            include_dashboard=False,
-            log_to_driver=False,
-            logging_level=logging.CRITICAL,
-        )
+def gpu_share(jobs: int | None, gpus: float) -> float:
+    """A trial has a GPU to itself, unless more jobs are asked for than there are GPUs."""
+    sharers = math.ceil(jobs / gpus) if jobs and gpus else 1
+    return math.floor(1 / sharers / SMALLEST_SHARE) * SMALLEST_SHARE  # rounded down, so that all fit
 
 
-def join(address: str) -> None:
+def _torch_has_cuda() -> bool:
+    import torch
+
+    return torch.cuda.is_available()
+
+
+def _run_task(name: str, parcel: Parcel, device: str) -> Iterator[tuple[Report, Parcel]]:
+    with TemporaryDirectory() as scratch:
+        unpack(parcel, Path(scratch))
+        packer = Packer(Path(scratch))
+        packer.changes()
+        for report in run_trial(name, Path(scratch), device):
+            yield report, packer.changes()
+
+
+class RayCluster:
+    """The `Workers` of a cluster. Ray queues the tasks that no node has room for."""
+
+    def __init__(self, folder: Path, address: str, device: str, jobs: int | None, threads: int) -> None:
+        import ray
+
+        self._folder, self.capacity = folder, jobs or sys.maxsize
+        self._tasks: dict[Any, str] = {}
+        with ExitStack() as connection:
+            # Ray prints a cluster's notices while it is connected, and the repeated ones as it disconnects.
+            connection.enter_context(redirect_stdout(sys.stderr))
+            connection.callback(ray.shutdown)
+            _join(address)
+            gpus = ray.cluster_resources().get("GPU", 0)
+            self._device = device if device != "auto" else "cuda" if gpus and _can_use_gpus() else "cpu"
+            share = gpu_share(jobs, gpus) if self._device == "cuda" else 0
+            _warn_unless_offered({"CPU": threads, "GPU": share})
+            self._task = ray.remote(num_cpus=threads, num_gpus=share, max_retries=0)(_run_task)
+            self._connection = connection.pop_all()
+
+    def start(self, name: str) -> None:
+        self._tasks[self._task.remote(name, Packer(self._folder / name).changes(), self._device)] = name
+
+    def reports(self) -> Iterator[Report]:
+        import ray
+
+        for task in ray.wait(list(self._tasks), timeout=WAIT_SECONDS)[0]:
+            name = self._tasks[task]
+            try:
+                report, files = ray.get(next(task))
+            except ray.exceptions.RayError as error:
+                raised = isinstance(error, ray.exceptions.RayTaskError)
+                report = Report(
+                    name, "crashed", message=str(error).strip().splitlines()[-1] if raised else LOST
+                )
+                ray.cancel(task, force=True)  # it may still run, if only one of its reports was lost
+            else:
+                unpack(files, self._folder / name)
+            if report.status != "running":
+                del self._tasks[task]
+            yield report
+
+    def close(self) -> None:
+        """Ray stops a caller's tasks when it disconnects."""
+        self._connection.close()
+
+
+def _join(address: str) -> None:
     import ray
 
     try:
@@ -98,16 +133,18 @@ def join(address: str) -> None:
         raise ValueError(f"cannot join the Ray cluster at {address} ({advice}): {cause}") from None
 
 
-def leave() -> None:
-    """Left until exit, this would print the repeated notices that Ray holds back among our results."""
+def _can_use_gpus() -> bool:
+    """Ray counts GPUs that the nodes' torch may be unable to use, so a node that has one is asked."""
     import ray
 
-    ray.shutdown()
+    return bool(ray.get(ray.remote(num_cpus=0, num_gpus=SMALLEST_SHARE)(_torch_has_cuda).remote()))
 
 
-def trial_resources(placement: Placement, threads: int, gpus: float) -> dict[str, float]:
-    """A trial has a GPU to itself, unless more jobs are asked for than there are GPUs."""
-    if placement.device != "cuda" and not (placement.device == "auto" and gpus):
-        return {"CPU": threads}
-    sharers = math.ceil(placement.jobs / gpus) if placement.jobs and gpus else 1
-    return {"CPU": threads, "GPU": math.floor(1000 / sharers) / 1000}  # rounded down, so that all fit
+def _warn_unless_offered(needs: dict[str, float]) -> None:
+    """A cluster can grow, so this is no reason to stop."""
+    import ray
+
+    offers = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    if not any(all(offer.get(kind, 0) >= need for kind, need in needs.items()) for offer in offers):
+        wanted = " and ".join(f"{need:g} {kind}" for kind, need in needs.items() if need)
+        print(f"Waiting for a node with {wanted}.", file=sys.stderr)

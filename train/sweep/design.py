@@ -5,13 +5,15 @@ import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
 from pocket_arcade.train.runs.plan import Plan
-from pocket_arcade.train.runs.recipe import TABLES
+from pocket_arcade.train.runs.recipe import TABLES, own_recipe
 from pocket_arcade.train.runs.request import Request, learner_class, make_plan, resumed_plan
+from pocket_arcade.train.runs.settings import with_plain_numbers
 from pocket_arcade.train.sweep.search import (
     Range,
     Search,
@@ -37,7 +39,7 @@ class SweepRequest(NamedTuple):
 
 @dataclass(frozen=True)
 class Sweep:
-    plan: Plan  # what every variant starts from, complete, so that a recipe edited later changes nothing
+    plan: Plan  # what every variant starts from, complete, so that later edits change nothing
     seeds: int
     search: dict[str, Any]  # as it was asked for
     samples: int | None
@@ -56,18 +58,24 @@ def make_sweep(request: SweepRequest) -> Sweep:
     require_few(count_variants(search, samples), seeds)
     _refuse_fixed(run, list(search))
     plan = make_plan(run)
+    # Trials side by side use the cores better than a trial's own threads, so the id's recipe gets no say.
+    own_threads = own_recipe(plan.id, plan.algo).get("threads", 1)
+    if 1 < plan.settings["threads"] == own_threads and "threads" not in run.tuned | search:
+        plan = make_plan(run := run._replace(tuned=run.tuned | {"threads": 1}))
     typed = {name: _typed_as(plan, name, values) for name, values in search.items()}
     variants: list[Variant] = []
     for asked in tqdm(
         choose_variants(typed, samples, plan.seed), "checks", delay=2, leave=False, disable=None
     ):
-        if (variant := _checked(run, asked)) in variants:
+        checked = _checked(run, asked)
+        plan = replace(plan, files=plan.files | checked.files)
+        if (variant := {name: _value(checked, name) for name in asked}) in variants:
             raise ValueError(f"the search gives {' '.join(spelled(variant))} twice")
         variants.append(variant)
     return Sweep(plan, seeds, _recorded(search), samples, variants)
 
 
-def resumed_sweep(stored: Sweep, request: SweepRequest) -> Sweep:
+def resumed_sweep(stored: Sweep, request: SweepRequest, folder: Path) -> Sweep:
     """A stored sweep, which may gain seeds or change its length. The rest must agree with it."""
     run, seeds, search, samples = request
     if search and _recorded(search) != stored.search:
@@ -79,15 +87,16 @@ def resumed_sweep(stored: Sweep, request: SweepRequest) -> Sweep:
         raise ValueError(f"a resumed sweep can gain seeds but not lose any, and this one has {stored.seeds}")
     require_few(len(stored.variants), seeds)
     _refuse_fixed(run, list(stored.search))
-    return replace(stored, plan=resumed_plan(stored.plan, run), seeds=seeds)
+    plan = resumed_plan(stored.plan, run, folder)
+    return replace(stored, plan=replace(plan, files=stored.plan.files | plan.files), seeds=seeds)
 
 
-def trials_of(sweep: Sweep) -> list[Trial]:
+def trials_of(sweep: Sweep, folder: Path) -> list[Trial]:
     trials, first = [], sweep.plan.seed
     for number, variant in enumerate(sweep.variants, 1):
         label = re.sub(r"[^\w.=+-]+", "_", " ".join(spelled(variant)).replace("[", ""), flags=re.ASCII)
         parent = f"{number:0{len(str(len(sweep.variants)))}}-{label[:MAX_FOLDER_NAME].rstrip('_.')}/"
-        plan = _varied(sweep.plan, variant)
+        plan = _varied(sweep.plan, variant, folder)
         for seed in range(first, first + sweep.seeds):
             seeded = replace(plan, seed=seed, command=_command(plan, seed, variant))
             trials.append(Trial(f"{parent if variant else ''}seed-{seed}", variant, seeded))
@@ -123,12 +132,13 @@ def _typed_as(plan: Plan, name: str, values: list[Any] | Range) -> list[Any] | R
 
 
 def _recorded(search: Search) -> dict[str, Any]:
-    return {
+    recorded = {
         name: {"low": values.low, "high": values.high, "log": values.log}
         if isinstance(values, Range)
         else values
         for name, values in search.items()
     }
+    return with_plain_numbers(recorded)
 
 
 @contextmanager
@@ -139,23 +149,23 @@ def _naming(variant: Variant) -> Iterator[None]:
         raise ValueError(f"with {' '.join(spelled(variant))}: {error}" if variant else str(error)) from None
 
 
-def _checked(run: Request, variant: Variant) -> Variant:
-    """The values as a plan holds them. Only building a trainer shows whether its settings fit together."""
+def _checked(run: Request, variant: Variant) -> Plan:
+    """Only building a trainer shows whether its settings fit together."""
     import torch
 
     with _naming(variant):
         plan = make_plan(run._replace(tuned=run.tuned | variant))
         learner_class(plan.algo)(plan, torch.device("cpu"), 0)
-    return {name: _value(plan, name) for name in variant}
+    return plan
 
 
-def _varied(plan: Plan, variant: Variant) -> Plan:
+def _varied(plan: Plan, variant: Variant, folder: Path) -> Plan:
     tables: dict[str, Any] = {table: dict(getattr(plan, table)) for table in ("settings", *TABLES)}
     for name, value in variant.items():
         table, key = _place(name)
         tables[table][key] = value
     with _naming(variant):  # a stored sweep may have been edited, so its values are checked again
-        return resumed_plan(replace(plan, **tables), Request(plan.id, None, None, None, None, {}, None, {}))
+        return resumed_plan(replace(plan, **tables), Request(plan.id), folder)
 
 
 def _command(plan: Plan, seed: int, variant: Variant) -> str:

@@ -1,23 +1,39 @@
 """A run's folder as bytes, to carry between machines that share no files."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 from pocket_arcade.envs.files.writing import replacing
-from pocket_arcade.train.runs.folder import EVALUATION_FILE, LATEST_FILE, LOG_FILE, PLAN_FILE, claimed
+from pocket_arcade.train.runs.folder import (
+    EVALUATION_FILE,
+    LATEST_FILE,
+    LOG_FILE,
+    PLAN_FILE,
+    TENSORBOARD_FOLDER,
+    claimed,
+    sparing_open_log,
+)
 
 Parcel = dict[str, bytes]
 # Files land in the order in which a run writes them, so a kill between two leaves a run that can go on.
 _LANDING_ORDER = {PLAN_FILE: -1, LATEST_FILE: 1, LOG_FILE: 2, EVALUATION_FILE: 3}
 
 
-def pack(folder: Path) -> Parcel:
-    """Leaves out the hidden files, which are locks and drafts."""
-    files = (path for path in folder.rglob("[!.]*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+class Packer:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._stamps: dict[Path, tuple[int, int, int]] = {}
 
-
-def changes(before: Parcel, after: Parcel) -> Parcel:
-    return {name: data for name, data in after.items() if before.get(name) != data}
+    def changes(self) -> Parcel:
+        """The files that were written since the last call. The folder's locks and drafts are left out."""
+        parcel = {}
+        for path in self._folder.rglob("*"):
+            name = path.relative_to(self._folder).as_posix()
+            if not name.startswith(".") and path.is_file():
+                status = path.stat()
+                if self._stamps.get(path) != (stamp := (status.st_ino, status.st_mtime_ns, status.st_size)):
+                    parcel[name], self._stamps[path] = path.read_bytes(), stamp
+        return parcel
 
 
 def unpack(parcel: Parcel, folder: Path) -> None:
@@ -25,5 +41,18 @@ def unpack(parcel: Parcel, folder: Path) -> None:
         if LATEST_FILE in parcel:
             (folder / EVALUATION_FILE).unlink(missing_ok=True)  # a run that went further outdates it
         for name in sorted(parcel, key=lambda name: _LANDING_ORDER.get(name, 0)):
-            with replacing(folder / name) as draft:
+            if name.startswith(f"{TENSORBOARD_FOLDER}/"):
+                _grow(folder / name, parcel[name])
+                continue
+            sparing = (
+                sparing_open_log(folder, EVALUATION_FILE in parcel) if name == LOG_FILE else nullcontext()
+            )
+            with sparing, replacing(folder / name) as draft:
                 draft.write_bytes(parcel[name])
+
+
+def _grow(path: Path, content: bytes) -> None:
+    """TensorBoard keeps an event file open, and would never see one that took its place."""
+    path.parent.mkdir(exist_ok=True)
+    with path.open("ab") as file:
+        file.write(content[file.tell() :])

@@ -1,54 +1,101 @@
 """Takes a sweep to its end, and tells how each trial did."""
 
 import sys
-from contextlib import redirect_stdout
+from collections import Counter, deque
+from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from pocket_arcade.agents.extras import needing_extra
-from pocket_arcade.train.runs.folder import claimed
-from pocket_arcade.train.runs.loop import find_device
-from pocket_arcade.train.sweep import cluster
+from tqdm import tqdm
+
+from pocket_arcade.train.runs.folder import claimed, keep_files, write_plan
+from pocket_arcade.train.runs.loop import BAR_FORMAT
+from pocket_arcade.train.sweep.cluster import RayCluster
 from pocket_arcade.train.sweep.design import Sweep, Trial, trials_of
-from pocket_arcade.train.sweep.folder import EVALUATION_KEYS, final_evaluation, require_unused, write_sweep
+from pocket_arcade.train.sweep.folder import final_evaluation, require_unused, write_sweep
+from pocket_arcade.train.sweep.pool import ProcessPool, worker_devices
+from pocket_arcade.train.sweep.worker import Workers
+
+MAX_RESTARTS = 5
+RESULT_KEYS = ("steps", "seconds", "mean_return", "mean_length", "ci95", "score", "success_rate")
 
 
-def run_sweep(sweep: Sweep, folder: Path, placement: cluster.Placement, fresh: bool) -> list[dict[str, Any]]:
+class Placement(NamedTuple):
+    """Where trials run. With no address, that is this machine."""
+
+    address: str | None
+    jobs: int | None
+    device: str
+
+
+def run_sweep(sweep: Sweep, folder: Path, placement: Placement, fresh: bool) -> list[dict[str, Any]]:
     """Returns a record for each trial, in the sweep's order. Finished trials are left as they are."""
-    trials = trials_of(sweep)
-    if placement.address is None:
-        find_device(placement.device)
-    with claimed(folder):
-        if fresh:
-            require_unused(folder)
-        waiting = [trial for trial in trials if final_evaluation(folder, trial) is None]
-        with redirect_stdout(sys.stderr):  # Ray prints a cluster's notices for as long as it is connected
-            failures = _run_on_ray(sweep, folder, waiting, placement) if waiting else {}
-        return [_record(folder, trial, failures.get(trial.name)) for trial in trials]
+    trials, failures = trials_of(sweep, folder), {}
+    if _unfinished(folder, trials):
+        threads = max(trial.plan.settings["threads"] for trial in trials)
+        # The workers come first, so that a sweep which cannot start leaves no folder.
+        with closing(_workers(folder, placement, threads)) as workers, claimed(folder):
+            if fresh:
+                require_unused(folder)
+            keep_files(sweep.plan, folder, folder)
+            write_sweep(folder, sweep)
+            waiting = _unfinished(folder, trials)
+            print(f"{len(waiting):,} of {len(trials):,} trials to run, into {folder}", file=sys.stderr)
+            failures = _run_trials(folder, waiting, workers, placement.device)
+    return [_record(folder, trial, failures.get(trial.name)) for trial in trials]
 
 
-def _run_on_ray(
-    sweep: Sweep, folder: Path, trials: list[Trial], placement: cluster.Placement
-) -> dict[str, str]:
-    threads = max(trial.plan.settings["threads"] for trial in trials)
-    with needing_extra("cluster"):
-        if placement.address is None:
-            cluster.start_local(placement.jobs and min(placement.jobs, len(trials)) * threads)
-        else:
-            cluster.join(placement.address)
-        from pocket_arcade.train.sweep.tuning import resources_for, run_trials
-    resources = resources_for(placement, threads)
-    write_sweep(folder, sweep)  # only now, so that a sweep which could not start needs no --resume
-    total = len(sweep.variants) * sweep.seeds
-    print(f"{len(trials):,} of {total:,} trials to run, into {folder}", file=sys.stderr)
-    failures = run_trials(folder, trials, placement, resources)
-    cluster.leave()
+def _unfinished(folder: Path, trials: list[Trial]) -> dict[str, Trial]:
+    return {trial.name: trial for trial in trials if final_evaluation(folder, trial) is None}
+
+
+def _workers(folder: Path, placement: Placement, threads: int) -> Workers:
+    address, jobs, device = placement
+    if address is None:
+        return ProcessPool(folder, worker_devices(device, jobs, threads))
+    return RayCluster(folder, address, device, jobs, threads)
+
+
+def _run_trials(folder: Path, trials: dict[str, Trial], workers: Workers, device: str) -> dict[str, str]:
+    """Returns why each trial that failed did so, by its name."""
+    queue, under_way, ended = deque(trials), 0, 0
+    progress, restarts, failures = dict.fromkeys(trials, 0.0), Counter[str](), {}
+    with tqdm(desc="trials", total=len(trials), bar_format=BAR_FORMAT, smoothing=0, disable=None) as bar:
+        while ended < len(trials):
+            while queue and under_way < workers.capacity:
+                trial = trials[queue.popleft()]
+                with claimed(folder / trial.name):
+                    keep_files(trial.plan, folder / trial.name, folder)
+                    write_plan(folder / trial.name, trial.plan, device)
+                workers.start(trial.name)
+                under_way += 1
+            for name, status, reached, message in workers.reports():
+                under_way -= status != "running"
+                if status == "crashed" and restarts[name] < MAX_RESTARTS:
+                    restarts[name] += 1
+                    queue.appendleft(name)
+                    place = f"its checkpoint at {progress[name]:.0%}" if progress[name] else "where it began"
+                    bar.write(f"{name} goes on from {place}: {message}", sys.stderr)
+                    continue
+                if status != "running":
+                    ended, reached = ended + 1, 1.0
+                    if status != "finished":
+                        failures[name] = message + f", after {MAX_RESTARTS} restarts" * (status == "crashed")
+                    result = _record(folder, trials[name], failures.get(name))
+                    bar.write(f"[{ended}/{len(trials)}] {name}: {_outcome(result, message)}", sys.stderr)
+                bar.update(reached - progress[name])
+                progress[name] = reached
     return failures
+
+
+def _outcome(record: dict[str, Any], notes: str) -> str:
+    if record["mean_return"] is None:
+        return f"failed: {record['error']}"
+    return f"return {record['mean_return']:.2f}\n{notes}".rstrip()
 
 
 def _record(folder: Path, trial: Trial, failure: str | None) -> dict[str, Any]:
     evaluation = final_evaluation(folder, trial)
     record = {"folder": str(folder / trial.name), "seed": trial.plan.seed, "variant": trial.variant}
-    return (
-        record | (evaluation or dict.fromkeys(EVALUATION_KEYS)) | {"error": None if evaluation else failure}
-    )
+    record |= {key: None if evaluation is None else evaluation.get(key) for key in RESULT_KEYS}
+    return record | {"error": None if evaluation else failure}

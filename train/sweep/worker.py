@@ -1,58 +1,54 @@
-"""A trial as a Ray worker runs it.
+"""A trial as a worker runs it, and what the sweep asks of its workers, wherever they are."""
 
-Tune's own checkpoints need storage that all nodes share. So a trial trains in a scratch folder, and reports
-its changed files as results. What it had reported before a restart, it fetches from the depot.
-"""
-
+import io
+from collections.abc import Iterator
+from contextlib import redirect_stderr
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Literal, NamedTuple, Protocol
 
-import ray
-from ray import tune
+from pocket_arcade.train.runs.folder import NOTE, read_plan
 
-from pocket_arcade.train.runs.plan import Plan
-from pocket_arcade.train.sweep.parcel import Parcel, changes, pack, unpack
-
-DEPOT_NAME = "depot"  # Ray keeps each job's names apart
+WAIT_SECONDS = 0.2  # on Windows, Ctrl-C does not interrupt a wait that has no timeout
+LOST = "its worker was lost"
 
 
-class Depot:
-    """Where the caller leaves what it holds of a trial that is about to start."""
+class Report(NamedTuple):
+    """What became of a trial. A refusal, such as weights that diverge, would come again. A crash may not."""
 
-    def __init__(self) -> None:
-        self._parcels: dict[str, Parcel] = {}
-
-    def leave(self, name: str, parcel: Parcel) -> None:
-        self._parcels[name] = parcel
-
-    def take(self, name: str) -> Parcel:
-        return self._parcels.pop(name)
+    name: str
+    status: Literal["running", "finished", "refused", "crashed"]
+    progress: float = 0.0
+    message: str = ""
 
 
-def run_trial(config: dict[str, Any], plans: dict[str, Plan], device: str) -> None:
-    from pocket_arcade.train.runs.loop import TrainState, train
+class Workers(Protocol):
+    capacity: int
+    """How many trials may be under way at once."""
 
-    name = config["name"]
-    plan = plans[name]
-    delivered: Parcel = ray.get(ray.get_actor(DEPOT_NAME).take.remote(name))
-    under_ray = Path(tune.get_context().get_trial_dir())  # what a kill leaves goes with Ray's other files
-    under_ray.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=under_ray) as scratch:
-        folder = Path(scratch)
+    def start(self, name: str) -> None:
+        """Takes on the run in the sweep's folder of that name."""
 
-        def deliver(progress: float) -> None:
-            files = changes(delivered, pack(folder))
-            tune.report({"progress": progress, "files": list(files.items())})
-            delivered.update(files)
+    def reports(self) -> Iterator[Report]:
+        """Waits a moment for news. A trial's folder is up to date when its report comes."""
 
-        def on_checkpoint(standing: TrainState) -> None:
-            deliver(plan.progress(standing.steps, standing.seconds))
+    def close(self) -> None:
+        """Stops whatever still runs."""
 
-        unpack(delivered, folder)
-        try:
-            train(plan, folder, device, resume=True, on_checkpoint=on_checkpoint)
-        except ValueError as error:  # such as weights that diverged: another try would end the same way
-            tune.report({"refusal": str(error).replace(scratch, name)})
-        else:
-            deliver(1.0)
+
+def run_trial(name: str, folder: Path, device: str) -> Iterator[Report]:
+    """Trains the run in a folder, and reports each checkpoint. Its own lines of progress are not shown."""
+    from pocket_arcade.train.runs.loop import opened_run
+
+    try:
+        with (
+            redirect_stderr(io.StringIO()) as said,
+            opened_run(read_plan(folder), folder, device, True) as run,
+        ):
+            for progress in run.learn():
+                yield Report(name, "running", progress)
+            run.conclude()
+    except ValueError as error:
+        yield Report(name, "refused", message=str(error).replace(str(folder), name))
+    else:
+        notes = [line for line in said.getvalue().splitlines() if line.startswith(NOTE)]
+        yield Report(name, "finished", 1.0, "\n".join(notes))
