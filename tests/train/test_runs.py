@@ -141,9 +141,9 @@ def test_slow_validation_is_skipped_only_in_a_run_by_the_clock(
     clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now, process_time=lambda: clock.now)
 
     def lasting(seconds, function):
-        def slowed(*arguments):
+        def slowed(*arguments, **options):
             clock.now += seconds
-            return function(*arguments)
+            return function(*arguments, **options)
 
         return slowed
 
