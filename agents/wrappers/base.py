@@ -23,7 +23,9 @@ class NativeWrapper(VectorWrapper):
 
     def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
         if not isinstance(env.unwrapped, ArcadeVectorEnv):
-            raise ValueError("a Vector wrapper takes the native batch of make_vec; wrap single ones one by one")
+            raise ValueError(
+                "a Vector wrapper takes the native batch of make_vec; wrap single ones one by one"
+            )
         super().__init__(env)
         self._native: ArcadeVectorEnv[Any] = env.unwrapped
 

@@ -91,7 +91,9 @@ class VectorFeatureObservation(NativeWrapper):
             infos["action_mask"] = (allowed & infos["_action_mask"][:, None]).astype(np.int8)
         return inputs, infos
 
-    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+    def reset(
+        self, *, seed: Any = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
         return self._report(self.env.reset(seed=seed, options=options)[1], stepped=False)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:

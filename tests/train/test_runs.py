@@ -80,6 +80,7 @@ def test_resuming_restores_counters_schedule_and_curriculum(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_killed_run_goes_on(cli, tmp_path):
     latest = tmp_path / "run" / "latest.safetensors"
     command = [sys.executable, "-m", "pocket_arcade", *TRAIN, "--steps", "1e9"]

@@ -2,6 +2,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
@@ -60,3 +61,27 @@ def test_options_and_attributes():
         env.set_attr("scramble", 2, indices=[0])
     with pytest.raises(ValueError, match="expected 2 actions"):
         env.step(np.array([0, 4]))
+
+
+@pytest.mark.parametrize("observation", ["flat", "planes", "pixels"])
+def test_a_chosen_observation_reaches_sb3(observation):
+    options = {"observation": observation, "max_steps": 2}
+    ours = make_sb3_env("Puzzle8-v0", 2, seed=5, **options)
+    reference = DummyVecEnv([lambda: gym.make("Puzzle8-v0", **options)] * 2)
+    reference._seeds = derive_seeds(5, Stream.TRAINING, 2)
+    assert ours.observation_space == reference.observation_space
+    np.testing.assert_array_equal(ours.reset(), reference.reset())
+    for action in (0, 1):
+        mine, theirs = (env.step(np.full(2, action)) for env in (ours, reference))
+        np.testing.assert_array_equal(mine[0], theirs[0])
+    np.testing.assert_array_equal(mine[3][1]["terminal_observation"], theirs[3][1]["terminal_observation"])
+
+
+@pytest.mark.parametrize("make", [make_vec_env, make_sb3_env])
+def test_one_curriculum_call_works_on_both_kinds_of_vec_env(make):
+    env = VecNormalize(make("Puzzle8-v0", 2), norm_obs=False)
+    env.env_method("set_wrapper_attr", "scramble", 1)
+    assert env.env_method("get_wrapper_attr", "scramble") == [1, 1]
+    assert (env.reset() != [1, 2, 3, 4, 5, 6, 7, 8, 0]).sum(axis=1).tolist() == [2, 2]
+    with pytest.raises(ValueError, match="scramble must be"):
+        env.env_method("set_wrapper_attr", "scramble", -1)

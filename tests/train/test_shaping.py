@@ -6,8 +6,9 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from pocket_arcade.agents import make_agent
-from pocket_arcade.envs.core.state import leaves
+from pocket_arcade.agents.base import expert_for
+from pocket_arcade.envs.balls.physics import RADIUS
+from pocket_arcade.envs.command.rules import FACING_LEFT
 from pocket_arcade.train.runs.request import Request, make_plan
 from pocket_arcade.train.runs.training_env import TrainingEnv
 from pocket_arcade.wrappers import ShapedReward
@@ -29,7 +30,9 @@ def test_the_puzzle_pays_for_the_fall_in_manhattan_distance(env_id):
         homes = [(divmod(cell, 4), divmod(tile - 1, 4)) for cell, tile in enumerate(tiles.tolist()) if tile]
         return sum(abs(a - c) + abs(b - d) for (a, b), (c, d) in homes)
 
-    for before, after, info in random_steps(ShapedReward(gym.make(env_id, max_steps=9), manhattan_bonus=0.5), 50):
+    for before, after, info in random_steps(
+        ShapedReward(gym.make(env_id, max_steps=9), manhattan_bonus=0.5), 50
+    ):
         assert info["bonus"] == 0.5 * (manhattan(before) - manhattan(after))
 
 
@@ -51,21 +54,101 @@ def test_a_drag_is_paid_for_what_it_lines_up_and_pays_it_back_on_release():
     assert most >= 12 and releases >= 200 // 8
 
 
-@pytest.mark.parametrize(("env_id", "settings"), [("Match3Swap-v0", {}), ("Match3-v0", {"drags_apart": False})])
+@pytest.mark.parametrize(
+    ("env_id", "settings"), [("Match3Swap-v0", {}), ("Match3-v0", {"drags_apart": False})]
+)
 def test_swaps_get_no_bonus_and_drags_can_be_kept_together(env_id, settings):
     infos = [info for *_, info in random_steps(ShapedReward(gym.make(env_id), **settings), 60)]
     assert not any(info["ends_return"] for info in infos)
     assert any(info["bonus"] for info in infos) == (env_id == "Match3-v0")
 
 
+def command_bonuses(env, inputs):
+    """Enters numpad directions and P from the start of an episode, mirrored if the fighter faces left."""
+    observation, _ = env.reset(seed=0)
+    keys = "532164987P" if observation[FACING_LEFT] else "512346789P"
+    return [round(env.step(keys.index(key))[4]["bonus"], 5) for key in inputs]
+
+
 def test_a_counter_is_paid_once_for_each_direction_and_a_miss_costs():
     env = ShapedReward(gym.make("CommandInput-v0", moves={"fireball": "236P"}), step_bonus=1, miss_penalty=5)
-    names = env.unwrapped.get_action_meanings()
-    print(names)
-    env.reset(seed=0)
-    assert False
+    assert command_bonuses(env, "8232366P") == [0, 1, 1, 0, 0, 1, 0, -5]
+
+
+def test_a_full_charge_is_paid_its_bonus():
+    game = gym.make("CommandInputArcade-v0", moves={"boom": {"input": "[4]6P", "charge": 40}})
+    bonuses = command_bonuses(ShapedReward(game, step_bonus=0, charge_bonus=2), "4" * 50)
+    assert sum(bonuses[:20]) == pytest.approx(1) and sum(bonuses) == pytest.approx(2)
 
 
 def test_the_dodge_game_penalises_walls_and_near_misses():
-    print(gym.make("BallDodge-v0").unwrapped.get_action_meanings(), gym.make("BallDodge-v0").unwrapped.batch.state._fields)
-    assert False
+    env = ShapedReward(gym.make("BallDodge-v0"), shave_penalty=3, wall_penalty=2)
+    state, box, totals = env.unwrapped.batch.state, env.unwrapped.game.rules.box, np.zeros(2)
+    env.reset(seed=0)
+    for step in range(300):
+        *_, terminated, _, info = env.step(7 if step % 100 < 50 else 2)  # left, then up and right
+        (x, y), offsets = state.ship[0], state.positions[0, : state.launched[0]] - state.ship[0]
+        sectors = np.round(np.arctan2(offsets[:, 0], -offsets[:, 1]) * 8 / np.pi) % 16
+        nearest = np.array([np.hypot(*offsets[sectors == sector].T).min() for sector in set(sectors)])
+        shaves = np.clip(1 - (nearest - 2 * RADIUS) / 20, 0, 1) ** 2
+        walls = np.clip(1 - (np.array([x, y, box.width - x, box.height - y]) - RADIUS) / 40, 0, 1) ** 2
+        assert info["bonus"] == pytest.approx(-3 * shaves.sum() - 2 * walls.sum(), abs=1e-4)
+        totals += shaves.sum(), walls.sum()
+        if terminated:
+            env.reset()
+    assert totals.min() > 1
+
+
+def training_env(env_id, **tuned):
+    env = TrainingEnv(make_plan(Request(env_id, tuned=tuned)), 64, 0)
+    env.curriculum.update(0.0)
+    env.start()
+    return env
+
+
+@pytest.mark.parametrize("env_id", ["Puzzle8-v0", "Match3-v0", "CommandInput-v0", "BallDodge-v0"])
+def test_shaping_and_curriculum_leave_the_games_state_alone(env_id):
+    env, rng = training_env(env_id), np.random.default_rng(0)
+    for _ in range(30):
+        env.batch.load_actions((rng.random(env.state.mask.shape) + env.state.mask).argmax(axis=1))
+        env.game.step(env.state, env.batch.actions, ~env.batch.ended())
+        before = env.batch.snapshot()
+        for method in (env.shaping.bonus, env.shaping.ends_return, env.curriculum.truncates):
+            method(env.state)
+        for method in (env.shaping.begin, env.curriculum.record):
+            method(env.state, env.batch.ended())
+        assert env.batch.snapshot() == before
+
+
+def play(env, policy, steps):
+    """The policy gives the game's actions, which are turned into the learner's choices."""
+    for _ in range(steps):
+        env.curriculum.update(0.0)
+        yield env.step((env.policy_input.order == policy(env.state)[:, None]).argmax(axis=1))
+
+
+@pytest.mark.parametrize(
+    ("env_id", "option", "first", "own", "tuned", "steps"),
+    [
+        ("Puzzle8-v0", "scramble", 4, None, {"aids.last_scramble": 5}, 60),
+        ("CommandInput-v0", "window", 10, 8, {"aids.first_window": 10}, 1300),
+    ],
+)
+def test_a_curriculum_moves_on_with_success_alone(env_id, option, first, own, tuned, steps):
+    failing, succeeding = training_env(env_id, **tuned), training_env(env_id, **tuned)
+    outcomes = list(play(failing, lambda state: state.mask.argmax(axis=1), steps))
+    list(play(succeeding, expert_for(succeeding.game).actions, steps))
+    assert (getattr(failing.game, option), getattr(succeeding.game, option)) == (first, own)
+    if option == "scramble":  # hopeless episodes are cut after 3 steps per move of the scramble, and 10 more
+        assert next(step for step, outcome in enumerate(outcomes, 1) if len(outcome.cut)) == 22
+
+
+def test_raw_features_come_with_the_curriculum_and_without_shaping():
+    plan = make_plan(Request("Puzzle8-v0", features="raw"))
+    assert "manhattan_bonus" not in plan.aids and "first_scramble" in plan.aids
+    env = TrainingEnv(plan, 8, 0)
+    env.start()
+    np.testing.assert_array_equal(env.policy_input.inputs, env.batch.observe().reshape(8, -1))
+    assert set(env.step(env.state.mask.argmax(axis=1)).rewards) == {-1}
+    with pytest.raises(ValueError, match="designed features"):
+        make_plan(Request("Puzzle8-v0", options={"observation": "flat"}, features="designed"))

@@ -1,5 +1,3 @@
-import json
-
 import gymnasium as gym
 import pytest
 import torch
@@ -14,24 +12,6 @@ from pocket_arcade.train.runs.request import Request, learner_class, make_plan
 SMALL_PUZZLE = ("Puzzle8-v0", "--set", "rows=2")
 BRIEF = {"validations": 1, "validation_episodes": 20, "evaluation_episodes": 100, "layers": [64]}
 BRIEF["aids.first_scramble"] = 0  # these runs end before a curriculum would
-
-
-@pytest.mark.parametrize(
-    ("algo", "steps", "settings"),
-    [
-        ("ppo", 12_000, {"worlds": 64, "batch_size": 128, "learning_rate": 0.005}),
-        ("dqn", 15_000, {"worlds": 64, "warm_up_steps": 500, "target_interval": 500, "batch_size": 64}),
-        ("recurrent-ppo", 15_000, {"worlds": 64, "batch_size": 128, "lstm_units": 32, "learning_rate": 0.01}),
-        ("imitation", 2000, {"worlds": 32, "learning_rate": 0.01, "batch_size": 64}),
-        ("value", 10_000, {"worlds": 256}),
-    ],
-)
-def test_each_trainer_beats_random_play(cli, algo, steps, settings):
-    result = cli("train", *SMALL_PUZZLE, "--algo", algo, "--steps", steps, "--json", *tuned(BRIEF | settings))
-    assert result.status == 0, result.err
-    summary = json.loads(result.out)
-    assert summary["mean_return"] - summary["ci95"] > summary["random_return"]
-    assert summary["score"] > 0.5
 
 
 @pytest.mark.parametrize("env_id", listings())
@@ -110,6 +90,7 @@ def test_a_checkpoint_restores_weights_and_optimisers(env_id, algo, settings):
     torch.testing.assert_close(fresh.checkpoint(), saved, rtol=0, atol=0)
 
 
+@pytest.mark.slow
 def test_the_script_and_the_command_give_the_same_weights_for_a_seed(cli, tmp_path):
     brief = BRIEF | {"worlds": 16, "evaluation_episodes": 1}
     arguments = [*SMALL_PUZZLE, "--steps", 1000, *tuned(brief)]

@@ -9,7 +9,12 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from pocket_arcade.train.runs.request import Request, make_plan
 from pocket_arcade.train.runs.training_env import TrainingEnv
 from pocket_arcade.train.worlds import Stream, derive_seeds
-from pocket_arcade.wrappers import FeatureObservation, ShapedReward, VectorFeatureObservation, VectorShapedReward
+from pocket_arcade.wrappers import (
+    FeatureObservation,
+    ShapedReward,
+    VectorFeatureObservation,
+    VectorShapedReward,
+)
 
 GAMES = [
     ("Puzzle8-v0", {"scramble": 2}),
@@ -92,7 +97,10 @@ def test_wrapped_environments_keep_the_contract():
     ("make", "cause"),
     [
         (lambda: single("Puzzle8-v0", observation="flat"), "the id's own observation"),
-        (lambda: FeatureObservation(gym.wrappers.FlattenObservation(gym.make("Puzzle8-v0"))), "outside this one"),
+        (
+            lambda: FeatureObservation(gym.wrappers.FlattenObservation(gym.make("Puzzle8-v0"))),
+            "outside this one",
+        ),
         (lambda: single("CartPole-v1"), "an id of ours"),
         (lambda: ShapedReward(gym.make_vec("Puzzle8-v0", 2)), "its Vector twin"),
         (lambda: batched("Puzzle8-v0", 2, vectorization_mode="sync"), "the native batch"),
