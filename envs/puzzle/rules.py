@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pocket_arcade.envs.core.kernel import kernel
-from pocket_arcade.envs.core.rng import random_below
+from pocket_arcade.envs.core.rng import mix, random_below
 from pocket_arcade.envs.core.state import Array, Episodes, begin_episode, finish_step, new_episodes
 
 MIN_SIDE, MAX_SIDE = 2, 10
@@ -21,6 +21,8 @@ class Rules(NamedTuple):
     destination: Array  # [blank, action]: where the blank ends up; a masked action leaves it in place
     legal: Array  # [blank, action]
     from_home: Array  # [tile, cell]: Manhattan distance, 0 for the blank
+    toward: Array  # [target, cell]: the next cell on the line to the target, which is the last
+    longest_slide: int
 
 
 class Puzzles(NamedTuple):
@@ -29,6 +31,7 @@ class Puzzles(NamedTuple):
     mask: Array
     blank: Array
     manhattan: Array  # the tiles' summed distance from home: 0 only when solved
+    picture: Array  # a random number per episode, which chooses from a pool of pictures
 
     @property
     def observation(self) -> Array:
@@ -49,7 +52,9 @@ def make_rules(rows: int, columns: int, tap: bool, max_steps: int, manhattan_bon
     from_home[0] = 0
     legal = (destination != cells[:, None]).astype(np.int8)
     tables = destination.astype(np.uint8), legal, from_home.astype(np.int8)
-    return Rules(columns, tap, max_steps, manhattan_bonus, *tables)
+    toward = cells + np.sign(row[:, None] - row) * columns + np.sign(column[:, None] - column)
+    longest = max(rows, columns) - 1 if tap else 1
+    return Rules(columns, tap, max_steps, manhattan_bonus, *tables, toward.astype(np.uint8), longest)
 
 
 def new_state(rules: Rules, worlds: int) -> Puzzles:
@@ -60,6 +65,7 @@ def new_state(rules: Rules, worlds: int) -> Puzzles:
         mask=np.zeros((worlds, actions), np.int8),
         blank=np.zeros(worlds, np.uint8),
         manhattan=np.zeros(worlds, np.int32),
+        picture=np.zeros(worlds, np.uint32),
     )
 
 
@@ -88,12 +94,17 @@ def _swap_blank(rules: Rules, state: Puzzles, world: int, cell: int) -> None:
     state.manhattan[world] += rules.from_home[tile, blank] - rules.from_home[tile, cell]
 
 
-@kernel
-def _slide_line(rules: Rules, state: Puzzles, world: int, cell: int) -> None:
-    offset = np.int64(cell) - np.int64(state.blank[world])
-    stride = np.sign(offset) * (1 if abs(offset) < rules.columns else rules.columns)
-    while state.blank[world] != cell:
-        _swap_blank(rules, state, world, state.blank[world] + stride)
+@kernel(inline=True)
+def _slide_line(rules: Rules, state: Puzzles, world: int, target: int) -> None:
+    """Always takes the longest line's steps, the spare ones on the spot: a loop of random length is slower."""
+    tiles, blank, manhattan = state.tiles[world], state.blank[world], state.manhattan[world]
+    for _ in range(rules.longest_slide):
+        cell = rules.toward[np.uint8(target), blank]
+        tile = np.uint8(tiles[cell])
+        tiles[blank] = tile
+        manhattan += rules.from_home[tile, blank] - rules.from_home[tile, cell]
+        blank = cell
+    tiles[blank], state.blank[world], state.manhattan[world] = 0, blank, manhattan
 
 
 @kernel(inline=True)
@@ -151,6 +162,7 @@ def reset(rules: Rules, state: Puzzles, which: Array, scramble: int, board: Arra
         if not which[world]:
             continue
         begin_episode(state.episodes, world)
+        state.picture[world] = mix(~state.episodes.rng[world])  # no draw, so pictures never change play
         if len(board):
             for cell in range(len(board)):
                 state.tiles[world, cell] = board[cell]
