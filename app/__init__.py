@@ -9,10 +9,12 @@ if TYPE_CHECKING:
     from pocket_arcade.api import benchmark, evaluate, record
     from pocket_arcade.envs.core.search_states import States
     from pocket_arcade.envs.core.simulator import Simulator
+    from pocket_arcade.envs.text import TextWrapper
 
 __all__ = [
     "Simulator",
     "States",
+    "TextWrapper",
     "benchmark",
     "evaluate",
     "record",
@@ -22,6 +24,7 @@ __getattr__, __dir__ = lazy_exports(
     {
         "Simulator": "pocket_arcade.envs.core.simulator",
         "States": "pocket_arcade.envs.core.search_states",
+        "TextWrapper": "pocket_arcade.envs.text",
         "benchmark": "pocket_arcade.api",
         "evaluate": "pocket_arcade.api",
         "record": "pocket_arcade.api",

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from pocket_arcade.envs.display.view import View
     from pocket_arcade.envs.registry import register_game
     from pocket_arcade.envs.spec import GameSpec, IdSpec
+    from pocket_arcade.envs.text import GameText
 
 __all__ = [
     "Adjustable",
@@ -45,6 +46,7 @@ __all__ = [
     "Features",
     "Game",
     "GameSpec",
+    "GameText",
     "IdSpec",
     "MaxSteps",
     "Observation",
@@ -93,6 +95,7 @@ _HOMES = {
         "envs.display.view": "View",
         "envs.registry": "register_game",
         "envs.spec": "GameSpec IdSpec",
+        "envs.text": "GameText",
     }.items()
     for name in names.split()
 }

@@ -64,17 +64,20 @@ class Puzzle(Game[Puzzles]):
         cells, actions = self.rules.legal.shape
         self.observation_space = spaces.MultiDiscrete([cells] * cells, dtype=np.int16)
         self.action_space = spaces.Discrete(actions)
-        self.image = self._read_image(image)
+        self.pictures = self._read_pictures(image)
+        self.shows_numbers = not image
 
-    def _read_image(self, image: object) -> "Image | bool":
-        """False shows numbers, True the picture drawn in code. A file is read now, to fail early."""
+    def _read_pictures(self, image: object) -> "tuple[Image, ...]":
+        """The user's pictures, if any. They are read now, to fail early."""
         if image is None or isinstance(image, bool):
-            return bool(image)
-        if not isinstance(image, str | os.PathLike):
-            raise ValueError(f"image must be True, False or a picture's path, not {reprlib.repr(image)}")
-        from pocket_arcade.envs.puzzle.pictures import load_picture
+            return ()
+        if not image or not isinstance(image, str | os.PathLike):
+            raise ValueError(
+                f"image must be True, False or the path of a picture or a folder, not {reprlib.repr(image)}"
+            )
+        from pocket_arcade.envs.puzzle.pictures import load_pictures
 
-        return load_picture(Path(image), self.rows, self.columns)
+        return load_pictures(Path(image), self.rows, self.columns)
 
     def new_state(self, worlds: int) -> Puzzles:
         return rules.new_state(self.rules, worlds)

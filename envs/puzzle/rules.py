@@ -96,7 +96,7 @@ def _swap_blank(rules: Rules, state: Puzzles, world: int, cell: int) -> None:
 
 @kernel(inline=True)
 def _slide_line(rules: Rules, state: Puzzles, world: int, target: int) -> None:
-    """Always takes the longest line's steps, the spare ones on the spot: a loop of random length is slower."""
+    """Always takes the longest line's steps, the spare ones on the spot: a loop of any length is slow."""
     tiles, blank, manhattan = state.tiles[world], state.blank[world], state.manhattan[world]
     for _ in range(rules.longest_slide):
         cell = rules.toward[np.uint8(target), blank]

@@ -9,10 +9,11 @@ import numpy as np
 import pygame
 
 from pocket_arcade.envs.display import drawing
-from pocket_arcade.envs.display.drawing import ACCENT, BACKGROUND, HEADER_HEIGHT, INK, MARGIN, PANEL, Color
+from pocket_arcade.envs.display.drawing import ACCENT, BACKGROUND, HEADER_HEIGHT, INK, MARGIN, PANEL
 from pocket_arcade.envs.display.view import View
 from pocket_arcade.envs.puzzle import scenery
 from pocket_arcade.envs.puzzle.env import Puzzle
+from pocket_arcade.envs.puzzle.faces import home_color, picture_surface
 from pocket_arcade.envs.puzzle.rules import Puzzles
 
 BOARD_SIDE = 384  # of the board's longer side, at most
@@ -21,8 +22,6 @@ RIM = 8
 SLIDE_FRAMES = 6
 FLIP_FRAMES = 14  # of one tile
 WAVE_FRAMES = 45  # between the first tile's flip and the last one's
-# A numbered tile blends these by where it belongs: top left, top right, bottom left, bottom right.
-CORNER_COLORS = ((255, 122, 110), (255, 204, 92), (158, 140, 255), (84, 220, 200))
 
 
 class PuzzleView(View[Puzzle, Puzzles]):
@@ -40,7 +39,7 @@ class PuzzleView(View[Puzzle, Puzzles]):
         ]
         self._goal = np.roll(np.arange(len(self.cells)), -1)
         self._bevel = drawing.smooth_sprite((self.cell, self.cell), self._paint_bevel)
-        self._faces = self._front_faces()
+        self._faces, self._picture_shown = self._front_faces(0), 0
         # Frames redraw only the header and the board, so the tray around it is drawn once.
         self.surface.fill(BACKGROUND)
         self.surface.blit(drawing.smooth_sprite(self.size, self._paint_tray))
@@ -58,6 +57,7 @@ class PuzzleView(View[Puzzle, Puzzles]):
         return self.surface
 
     def animate(self, before: Puzzles, action: Any, after: Puzzles) -> Iterator[pygame.Surface]:
+        self._choose_faces(after)
         came_from = np.argsort(before.tiles[0])
         for frame in range(1, SLIDE_FRAMES):
             yield self._slide(came_from.tolist(), after, drawing.ease(frame / SLIDE_FRAMES))
@@ -87,6 +87,7 @@ class PuzzleView(View[Puzzle, Puzzles]):
         drawing.draw_header(self.surface, readings)
 
     def _draw_tiles(self, state: Puzzles) -> None:
+        self._choose_faces(state)
         self._draw_header(state)
         self.surface.fblits(
             zip([self._faces[tile] for tile in state.tiles[0].tolist()], self.cells, strict=True)
@@ -128,18 +129,19 @@ class PuzzleView(View[Puzzle, Puzzles]):
     def _piece(self, picture: pygame.Surface, cell: int) -> pygame.Surface:
         return picture.subsurface(self.cells[cell].move(-self.board.left, -self.board.top))
 
-    def _front_faces(self) -> list[pygame.Surface]:
-        """One opaque sprite a tile, the blank's first."""
-        image, picture = self.game.image, None
-        if image is True:
-            picture = self._fitted(scenery.day())
-        elif image is not False:
-            picture = self._fitted(pygame.image.frombytes(image.tobytes(), image.size, "RGB"))
+    def _choose_faces(self, state: Puzzles) -> None:
+        number = int(state.picture[0]) % max(len(self.game.pictures), 1)
+        if number != self._picture_shown:
+            self._faces, self._picture_shown = self._front_faces(number), number
+
+    def _front_faces(self, number: int) -> list[pygame.Surface]:
+        """One opaque sprite per tile, the blank's first."""
+        picture = None if self.game.shows_numbers else self._fitted(picture_surface(self.game, number))
         faces = [drawing.new_surface((self.cell, self.cell)) for _ in self.cells]
         faces[0].fill(PANEL)
         for tile, face in enumerate(faces[1:], 1):
             if picture is None:
-                face.fill(self._home_color(tile - 1))
+                face.fill(home_color(self.game, tile - 1))
                 middle = (self.cell / 2, self.cell / 2)
                 drawing.write(face, str(tile), self.cell * 5 // 8, BACKGROUND, center=middle)
             else:
@@ -155,14 +157,6 @@ class PuzzleView(View[Puzzle, Puzzles]):
         pygame.draw.rect(badge, (*BACKGROUND, 130), badge.get_rect(), border_radius=5)
         badge.blit(number, (4, 2))
         face.blit(badge, (self.cell // 16, self.cell // 16))
-
-    def _home_color(self, cell: int) -> Color:
-        row, column = divmod(cell, self.game.columns)
-        across = column / (self.game.columns - 1)
-        top, bottom = (
-            drawing.blend(left, right, across) for left, right in (CORNER_COLORS[:2], CORNER_COLORS[2:])
-        )
-        return drawing.blend(top, bottom, row / (self.game.rows - 1))
 
     def _paint_tray(self, large: pygame.Surface) -> None:
         box = [length * drawing.OVERSAMPLE for length in self.board.inflate(2 * RIM, 2 * RIM)]

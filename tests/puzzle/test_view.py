@@ -144,7 +144,7 @@ def test_a_missing_or_foreign_file_is_refused_when_the_environment_is_made(tmp_p
     for name, reason in (
         ("notes.png", "not a PNG or JPEG"),
         ("absent.png", "No such file"),
-        (".", "directory"),
+        (".", "1 of 1 pictures cannot be read: .*notes.png"),
     ):
         with pytest.raises(ValueError, match=reason):
             gym.make("Puzzle15-v0", image=tmp_path / name)

@@ -1,0 +1,86 @@
+"""The sliding puzzle's "pixels": the board alone, with square tiles, in the middle of the frame."""
+
+import numpy as np
+import pygame
+
+from pocket_arcade.envs.core.kernel import kernel
+from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.display import drawing
+from pocket_arcade.envs.display.drawing import BACKGROUND
+from pocket_arcade.envs.display.sprites import Atlas, PixelObservation, paste
+from pocket_arcade.envs.files.reading import MEGABYTE
+from pocket_arcade.envs.puzzle.env import Puzzle
+from pocket_arcade.envs.puzzle.faces import home_color, picture_surface
+from pocket_arcade.envs.puzzle.rules import Puzzles
+
+MAX_SPRITE_MEGABYTES = 500
+SMALLEST_FOR_FONT, SMALLEST_FOR_DIGITS = 14, 7  # sides of a tile; below both, only its colour names it
+# Digits of 3 by 5 pixels: each octal figure is a row.
+SMALL_DIGITS = ("75557", "26227", "71747", "71717", "55711", "74717", "74757", "71111", "75757", "75717")
+
+
+@kernel
+def _compose(tiles: Array, first_sprites: Array, corners: Array, atlas: Atlas, frames: Array) -> None:
+    for world in range(len(frames)):
+        for cell in range(len(corners)):
+            sprite = first_sprites[world] + tiles[world, cell]
+            paste(frames[world], atlas, sprite, corners[cell, 0], corners[cell, 1])
+
+
+class PuzzlePixels(PixelObservation[Puzzle, Puzzles]):
+    """Numbered tiles, or the pieces of a picture with no numbers on them. The blank is dark."""
+
+    def __init__(self, game: Puzzle) -> None:
+        super().__init__(game)
+        self._side = side = self.size // max(game.rows, game.columns)
+        self._cells, self._pictures = game.rows * game.columns, max(len(game.pictures), 1)
+        if self._pictures * self._cells * side * side * 3 > MAX_SPRITE_MEGABYTES * MEGABYTE:
+            raise ValueError(
+                f"{self._pictures:,} pictures at observation_size={self.size} are over the limit of "
+                f"{MAX_SPRITE_MEGABYTES} MB; use fewer pictures or a smaller size"
+            )
+        margins = (self.size - side * np.array([game.rows, game.columns])) // 2
+        self._corners = margins + side * np.array(list(np.ndindex(game.rows, game.columns)))
+        covered = game.rows * side == game.columns * side == self.size
+        self._background = (
+            None if covered else np.tile(np.array(BACKGROUND, np.uint8), (self.size, self.size))
+        )
+        faces = np.empty((self._pictures, self._cells, side, side, 3), np.uint8)
+        faces[:, 0] = BACKGROUND
+        for number in range(self._pictures):
+            faces[number, 1:] = self._numbered() if game.shows_numbers else self._pieces(number)
+        colors = faces.reshape(-1, side, 3 * side)
+        self._atlas = Atlas(colors, colors[:0], np.full((len(colors), 2), side, np.int64))  # all are opaque
+
+    def compose(self, state: Puzzles, frames: Array) -> None:
+        if self._background is not None:
+            frames[:] = self._background
+        first_sprites = state.picture.astype(np.int64) % self._pictures * self._cells
+        _compose(state.tiles, first_sprites, self._corners, self._atlas, frames)
+
+    def _pieces(self, number: int) -> Array:
+        rows, columns, side = self.game.rows, self.game.columns, self._side
+        picture, board = picture_surface(self.game, number), pygame.Rect(0, 0, columns * side, rows * side)
+        fitted = pygame.transform.smoothscale(picture.subsurface(board.fit(picture.get_rect())), board.size)
+        grid = drawing.pixels(fitted).reshape(rows, side, columns, side, 3).swapaxes(1, 2)
+        return grid.reshape(-1, side, side, 3)[:-1]
+
+    def _numbered(self) -> Array:
+        side, faces = self._side, []
+        for tile in range(1, self._cells):
+            face, gap = drawing.new_surface((side, side)), max(side // 20, 1) * (side >= SMALLEST_FOR_FONT)
+            face.fill(BACKGROUND)
+            face.fill(home_color(self.game, tile - 1), (0, 0, side - gap, side - gap))
+            if side >= SMALLEST_FOR_FONT:
+                drawing.write(face, str(tile), side, BACKGROUND, center=((side - gap) / 2, side * 0.53))
+            elif side >= SMALLEST_FOR_DIGITS:
+                _write_small(face, str(tile))
+            faces.append(drawing.pixels(face))
+        return np.array(faces)
+
+
+def _write_small(face: pygame.Surface, number: str) -> None:
+    left, top = (face.get_width() + 1 - 4 * len(number)) // 2, (face.get_height() - 5) // 2
+    for place, row, column in np.ndindex(len(number), 5, 3):
+        if int(SMALL_DIGITS[int(number[place])][row]) & (4 >> column):
+            face.set_at((left + 4 * place + column, top + row), BACKGROUND)
