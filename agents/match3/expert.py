@@ -1,84 +1,118 @@
 """The match-3 expert: it shortlists drags by beam search, or takes the legal swaps, and samples refills."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from pocket_arcade.agents.base import Expert
-from pocket_arcade.agents.match3.beam import Problem, beam_for, best_routes
-from pocket_arcade.agents.match3.lookahead import sample_drag, sample_swap
+from pocket_arcade.agents.match3.beam import Beam, Problem, search_layout
+from pocket_arcade.agents.match3.lookahead import draw_refills, sample_drags, sample_swaps
+from pocket_arcade.agents.match3.observed import Match3Player
+from pocket_arcade.envs.core.bitboards import PLANES, lanes_for
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.match3.env import Match3
-from pocket_arcade.envs.match3.rules import HELD, MOVES_LEFT, TURNS_LEFT, Boards
+from pocket_arcade.envs.match3.cascade import to_code_planes
+from pocket_arcade.envs.match3.env import DragGame, Match3
+from pocket_arcade.envs.match3.rules import HELD, MOVES_LEFT, Boards, DragState
 
-NODES_PER_MOVE = 60_000
-SHORTLIST = 512
-DRAG_SAMPLES, SWAP_SAMPLES = 2048, 256  # in each round of `_best_on_average`
+NODES_PER_MOVE = 20_000
+SHORTLIST = 2048
+DRAG_SAMPLES, SWAP_SAMPLES = 8192, 512  # in each round of `_Sampler.best`
 SWAPS_AHEAD = 3
 CROWDED = 64  # with more legal swaps than this it looks no further, since the cost grows as their square
 
-
-def _best_on_average(choices: Sequence[Callable[[int, int], int]], samples_per_round: int) -> int:
-    """Successive halving: each round shares its samples among the choices left, and drops the worse half."""
-    left, totals, drawn = np.arange(len(choices)), np.zeros(len(choices), np.int64), 0
-    while len(left) > 1 or not drawn:  # even a lone choice is sampled, so the first call loads every kernel
-        more = max(1, samples_per_round // len(left))
-        totals[left] += [choices[choice](drawn, drawn + more) for choice in left.tolist()]
-        drawn += more
-        left = np.sort(left[np.argsort(-totals[left], kind="stable")[: (len(left) + 1) // 2]])
-    return int(left[0])
+# The action in each observation that a turn passes through.
+Plan: TypeAlias = dict[bytes, int]
 
 
-class Match3Expert(Expert[Match3, Boards]):
+class _Sampler:
+    """Chooses among boards by what they earn over sampled refills."""
+
+    def __init__(self, game: Match3, samples_per_round: int) -> None:
+        self._game, self._layout = game, search_layout(game.rows, game.columns)
+        self.word_bits, words = 8 * self._layout.sets.itemsize, len(self._layout.width)
+        self._lanes = lanes_for(words, self.word_bits)
+        self._refills = draw_refills(game.cells, game.colors, self.word_bits)
+        # Without refills one sample tells all. Large boards get fewer, since each takes longer.
+        self._samples = samples_per_round // (1 if words == 1 else 4 * words) if game.refill else 0
+
+    def best(self, sample: Callable[..., None], boards: Array) -> int:
+        """Successive halving: a round shares its samples among the boards left, and drops the worse half."""
+        count, lanes, drawn = boards.shape[1], self._lanes, 0
+        left, totals = np.arange(count), np.zeros(count, np.int64)
+        while (
+            len(left) > 1 or not drawn
+        ):  # even a lone choice is sampled, so the first call loads every kernel
+            more = lanes * max(1, min(self._samples // len(left), 512) // lanes)
+            sums = np.empty((len(left), lanes), np.int32)
+            game = self._layout, self._game.rules.rewards_combos, self._refills
+            sample(*game, boards.take(left, axis=1), drawn, drawn + more, sums)
+            totals[left] += sums.sum(axis=1)
+            drawn += more
+            kept = (len(left) + 1) // 2 if self._samples else 1
+            left = np.sort(left[np.argsort(-totals[left], kind="stable")[:kept]])
+        return int(left[0])
+
+
+def _plan_swap(game: Match3, sampler: _Sampler, state: Boards, world: int) -> Plan:
+    legal = np.flatnonzero(state.mask[world])
+    boards, pairs = np.tile(state.board[world], (len(legal), 1)), game.rules.swaps[legal]
+    np.put_along_axis(boards, pairs, state.board[world][pairs[:, ::-1]], axis=1)
+    turns = 1 if len(legal) > CROWDED else min(SWAPS_AHEAD, int(state.turns_left[world]))
+    sample = partial(sample_swaps, game.colors, len(game.rules.swap_actions), turns, game.refill)
+    best = sampler.best(sample, to_code_planes(boards, game.colors, sampler.word_bits))
+    return {state.observation[world].tobytes(): int(legal[best])}
+
+
+def _best_route(problem: Problem, sampler: _Sampler, wanted: int) -> list[int]:
+    """Shortlists the routes that clear most without refills, the shorter first, and samples those."""
+    width = problem.width_for(NODES_PER_MOVE)
+    beam, gains, boards, perfect = Beam(problem, width), [], [], 0
+    while perfect < wanted and not beam.is_spent:
+        gains.append(beam.advance(width).copy())
+        boards.append(beam.nodes[:PLANES].copy())
+        perfect += int(np.count_nonzero(gains[-1] == beam.most))
+    listed = np.argsort(-np.concatenate(gains), kind="stable")[:wanted]
+    if wanted > 1:
+        listed = listed[[sampler.best(sample_drags, np.concatenate(boards, axis=1).take(listed, axis=1))]]
+    starts = np.cumsum([0, *map(len, gains)])
+    moves = int(np.searchsorted(starts, listed[0], side="right")) - 1
+    return beam.route(moves, listed[0] - starts[moves])
+
+
+def _plan_drag(game: DragGame, sampler: _Sampler, state: DragState, world: int) -> Plan:
+    tiles, moves_left = state.board[world].reshape(game.rows, game.columns), int(state.moves_left[world])
+    settings = game.colors, game.rules.rewards_combos, game.diagonals, moves_left, game.held(state, world)
+    first, *rest = _best_route(Problem(tiles, *settings), sampler, SHORTLIST if game.refill else 1)
+    ahead = state.observation[world].copy()
+    plan = {ahead.tobytes(): first}  # if the tile is already held, the next entry replaces this
+    ahead[HELD] = first
+    for cell in rest:
+        here = int(ahead[HELD])
+        plan[ahead.tobytes()] = game.move_action(here, cell)
+        ahead[here], ahead[cell], ahead[HELD] = ahead[cell], ahead[here], cell
+        ahead[MOVES_LEFT] -= 1
+    plan[ahead.tobytes()] = game.release
+    return plan
+
+
+class Match3Expert(Match3Player):
+    """Plans one turn at a time, and follows the plan for as long as the observations fit it."""
+
     def __init__(self, game: Match3) -> None:
         super().__init__(game)
-        # For each world, the action in each observation that its planned turn passes through.
-        self._plans: dict[int, dict[bytes, int]] = {}
+        plan: Any
+        plan, samples = (
+            (_plan_drag, DRAG_SAMPLES) if isinstance(game, DragGame) else (_plan_swap, SWAP_SAMPLES)
+        )
+        self._plan: Callable[[Boards, int], Plan] = partial(plan, game, _Sampler(game, samples))
+        self._plans: dict[int, Plan] = {}
 
     def actions(self, state: Boards) -> Array:
         actions = np.zeros(len(state.observation), np.int64)
         for world in np.flatnonzero(~(state.episodes.terminated | state.episodes.truncated)).tolist():
-            observation = state.observation[world]
-            key = observation.tobytes()
+            key = state.observation[world].tobytes()
             if key not in self._plans.get(world, ()):
                 self._plans[world] = self._plan(state, world)
             actions[world] = self._plans[world][key]
         return actions
-
-    def _samples(self, usual: int) -> int:
-        """Without refills one sample tells all. Large boards get fewer, since each takes longer."""
-        return usual * 64 // max(64, self.game.cells) if self.game.refill else 1
-
-    def _best_swap(self, observation: Array, mask: Array) -> int:
-        legal = np.flatnonzero(mask).tolist()
-        turns = 1 if len(legal) > CROWDED else min(SWAPS_AHEAD, int(observation[TURNS_LEFT]))
-        sample = partial(sample_swap, self.game.rules, self.game.packed(observation))
-        choices = [partial(sample, swap, turns, mask.copy()) for swap in legal]
-        return int(legal[_best_on_average(choices, self._samples(SWAP_SAMPLES))])
-
-    def _best_route(self, observation: Array, held: int | None) -> list[int]:
-        game = self.game
-        tiles = observation[: game.cells].reshape(game.rows, game.columns)
-        moves = int(observation[MOVES_LEFT])
-        problem = Problem(tiles, game.colors, game.reward == "combos", game.diagonals, moves, held)
-        routes = best_routes(problem, beam_for(problem, NODES_PER_MOVE), SHORTLIST if game.refill else 1)
-        sample = partial(sample_drag, game.rules, game.packed(observation))
-        choices = [partial(sample, np.array(route, np.uint8)) for route in routes]
-        return routes[_best_on_average(choices, self._samples(DRAG_SAMPLES))]
-
-    def _plan(self, state: Boards, world: int) -> dict[bytes, int]:
-        observation = state.observation[world]
-        if self.game.swap:
-            return {observation.tobytes(): self._best_swap(observation, state.mask[world])}
-        first, *rest = self._best_route(observation, self.game.held(state, world))
-        plan = {observation.tobytes(): first}  # if the tile is already held, the next entry replaces this
-        ahead = observation.copy()
-        ahead[HELD] = first
-        for cell in rest:
-            here = int(ahead[HELD])
-            plan[ahead.tobytes()] = self.game.move_action(here, cell)
-            ahead[here], ahead[cell], ahead[HELD] = ahead[cell], ahead[here], cell
-            ahead[MOVES_LEFT] -= 1
-        plan[ahead.tobytes()] = self.game.release
-        return plan

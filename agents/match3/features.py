@@ -46,8 +46,7 @@ class Match3Features(Features[Match3]):
     def _legal_swaps(self, observations: Array) -> Array:
         order = np.zeros((len(observations), self.choices), np.int64)
         rules = self.game.rules
-        scratch = np.zeros(rules.columns, np.uint64), np.zeros(len(rules.swaps), np.int8)
-        features_swap.list_legal(rules, observations, *scratch, order)
+        features_swap.list_legal(rules, observations, np.zeros(len(rules.swaps), np.int8), order)
         return order
 
     def action_order(self, observations: Array) -> Array | None:

@@ -15,11 +15,11 @@ FILLED = 2 * PER_RUN  # the input that says whether a slot holds a swap
 
 
 @kernel
-def list_legal(rules: Rules, observations: Array, board: Array, legal: Array, order: Array) -> None:
+def list_legal(rules: Rules, observations: Array, legal: Array, order: Array) -> None:
     """The legal swaps first. The other slots get an illegal one, which the mask then rules out."""
     for world, tiles in enumerate(observations):
-        pack(tiles, rules.rows, rules.colors, board)
-        mark_swaps(board, rules.swaps, legal)
+        planes = pack(rules.layout, tiles[:-1], rules.colors)
+        mark_swaps(rules.layout, rules.swap_actions, planes, rules.colors, legal)
         order[world, :] = np.argmin(legal)
         slot = 0
         for swap in range(len(legal) - 1, -1, -1):

@@ -5,9 +5,8 @@ from itertools import groupby, pairwise
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.match3.boards import tile_marks
 from pocket_arcade.envs.match3.cascade import MAX_COLORS
-from pocket_arcade.envs.match3.rules import DIRECTIONS
+from pocket_arcade.envs.match3.rules import DIRECTION_NAMES, DIRECTIONS
 
-_NAMES = ("up", "right", "down", "left", "up-right", "down-right", "down-left", "up-left")
 _ARROWS = "^>v</\\/\\"
 _BOTH_WAYS = "|=|=XXXX"
 _CELL_WIDTH = 6
@@ -19,7 +18,7 @@ def _directions(path: list[tuple[int, int]]) -> list[int]:
 
 def route_in_words(path: list[tuple[int, int]]) -> str:
     """As in "From row 2, column 1: right 3, down", counting from 1."""
-    legs = [(_NAMES[direction], len(list(run))) for direction, run in groupby(_directions(path))]
+    legs = [(DIRECTION_NAMES[direction], len(list(run))) for direction, run in groupby(_directions(path))]
     moves = ", ".join(name if cells == 1 else f"{name} {cells}" for name, cells in legs)
     return f"From row {path[0][0] + 1}, column {path[0][1] + 1}: {moves or 'let go at once'}"
 

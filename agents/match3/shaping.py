@@ -5,22 +5,22 @@ from typing import Annotated
 import numpy as np
 
 from pocket_arcade.agents.shaping import Shaping
+from pocket_arcade.envs.core.bitboards import as_int, count
 from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.options import Option
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.match3.cascade import count_combos, find_runs, pack
 from pocket_arcade.envs.match3.env import Match3
-from pocket_arcade.envs.match3.rules import HELD, Boards, Rules
+from pocket_arcade.envs.match3.rules import Boards, DragState, Rules
 
 
 @kernel
-def _count_lined_up(rules: Rules, observations: Array, board: Array, runs: Array, counts: Array) -> None:
-    for world, tiles in enumerate(observations):
-        if tiles[HELD] < len(rules.neighbours):
-            pack(tiles, rules.rows, rules.colors, board)
-            counts[world] = find_runs(board, runs)
-            if rules.rewards_combos and counts[world]:
-                counts[world] = count_combos(board, runs)
+def _count_lined_up(rules: Rules, boards: Array, held: Array, counts: Array) -> None:
+    for world, board in enumerate(boards):
+        if held[world] < len(board):
+            runs, down, right = find_runs(rules.layout, pack(rules.layout, board, rules.colors))
+            lined_up = count_combos(rules.layout, runs, down, right) if rules.rewards_combos else count(runs)
+            counts[world] = as_int(lined_up)
 
 
 class Match3Shaping(Shaping[Match3, Boards]):
@@ -43,12 +43,11 @@ class Match3Shaping(Shaping[Match3, Boards]):
         self._lined_up[which] = 0.0
 
     def bonus(self, state: Boards) -> Array | float:
-        if self.game.swap:
+        if not isinstance(state, DragState):
             return 0.0
         before, self._lined_up = self._lined_up, np.zeros_like(self._lined_up)
-        board, runs = np.zeros((2, self.game.columns), np.uint64)
-        _count_lined_up(self.game.rules, state.observation, board, runs, self._lined_up)
+        _count_lined_up(self.game.rules, state.board, state.held, self._lined_up)
         return self._lined_up_bonus * (self._lined_up - before)
 
     def ends_return(self, state: Boards) -> Array | bool:
-        return self._drags_apart and not self.game.swap and state.observation[:, HELD] == self.game.cells
+        return self._drags_apart and isinstance(state, DragState) and state.held == self.game.cells

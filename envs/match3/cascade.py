@@ -1,146 +1,182 @@
-"""Runs, combos and falling tiles, on a packed board of any size.
+"""Runs, combos and falling tiles, on bit planes. The game, the solver and the experts share these kernels.
 
-A packed board is an array with one uint64 a column. A tile takes four bits, the bottom one the lowest,
-and 0 is an empty cell, so one operation compares or drops a whole column. A set of cells has the same
-layout, with a 1 in each member's four bits.
-
-Unpacked, a board is its `tiles` row by row from the top: colours count from 0, and `colors` means empty.
+Outside of kernels a board is its tiles row by row from the top: colours count from 0, and `colors` means
+empty. A set of cells has one bit per cell, in that order. Four such planes together spell each cell's code,
+which is its tile XOR `colors`, and so 0 for an empty cell.
 """
+
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from pocket_arcade.envs.core.intrinsics import count_bits, lowest_bit, stack_words
+from pocket_arcade.envs.core.bitboards import (
+    PLANES,
+    Bitboards,
+    Planes,
+    Width,
+    any_set,
+    count,
+    first_bit,
+    from_planes,
+    last_bit,
+    load,
+    to_planes,
+)
 from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.rng import random_below
 from pocket_arcade.envs.core.state import Array
 
 MIN_SIDE, MAX_SIDE = 3, 16
 MIN_COLORS, MAX_COLORS = 3, 10
-TILE_BITS = 4
-
-NONE, ONE = np.uint64(0), np.uint64(1)
-ONE_TILE = np.uint64(0xF)
-EVERY_CELL = np.uint64(0x1111_1111_1111_1111)
+# The sets of a layout. As NumPy integers they are no literals, for each of which Numba would compile anew.
+EVERY_CELL, HAS_LEFT, HAS_RIGHT = np.arange(3)
+_CODE_BITS = -(np.arange(2**PLANES)[:, None] >> np.arange(PLANES) & 1)  # [code, plane]: all ones, or zero
 
 
-@kernel(inline=True)
-def pack(tiles: Array, rows: int, colors: int, board: Array) -> None:
-    """Fills `board`, whose length gives the columns. Anything in `tiles` past the last cell is ignored."""
-    columns = len(board)
-    for column in range(columns):
-        word = NONE
-        for row in range(rows):
-            word = word << TILE_BITS | np.uint64(colors - tiles[np.uint64(row * columns + column)])
-        board[column] = word
+class Layout(NamedTuple):
+    """A board's shape."""
+
+    rows: int
+    columns: int
+    width: Width
+    sets: Array  # for `cell_set`
 
 
-@kernel(inline=True)
-def unpack(board: Array, rows: int, colors: int, tiles: Array) -> None:
-    columns = len(board)
-    for column in range(columns):
-        word = board[column]
-        for row in range(rows - 1, -1, -1):
-            tiles[np.uint64(row * columns + column)] = colors - np.int64(word & ONE_TILE)
-            word >>= TILE_BITS
+def to_words(flags: Array, word_bits: int) -> Array:
+    """Flags shaped (..., cells) as bitboards shaped (..., words). Few sizes keep the kernels few."""
+    *outer, cells = flags.shape
+    bits = np.zeros((*outer, max(word_bits, 1 << (cells - 1).bit_length())), np.bool_)
+    bits[..., :cells] = flags
+    return np.packbits(bits, axis=-1, bitorder="little").view(f"<u{word_bits // 8}")
 
 
-@kernel(inline=True)
-def occupied(word: np.uint64) -> np.uint64:
-    """The cells of a column that hold a tile."""
-    word |= word >> 2
-    return (word | word >> 1) & EVERY_CELL
+@cache
+def make_layout(rows: int, columns: int, word_bits: int = 64) -> Layout:
+    column = np.arange(rows * columns) % columns
+    sets = to_words(np.array([column >= 0, column > 0, column < columns - 1]), word_bits)
+    return Layout(rows, columns, (0,) * sets.shape[1], sets)
 
 
-@kernel(inline=True)
-def alike(word: np.uint64, other: np.uint64) -> np.uint64:
-    """The cells at which two columns agree, empty ones included."""
-    return occupied(word ^ other) ^ EVERY_CELL
+def to_code_planes(tiles: Array, colors: int, word_bits: int) -> Array:
+    """What `pack` makes, for Python: boards shaped (..., cells) as words shaped (plane, ..., words)."""
+    return to_words(np.array([(tiles ^ colors) >> plane & 1 for plane in range(PLANES)]), word_bits)
 
 
 @kernel(inline=True)
-def find_runs(board: Array, runs: Array) -> int:
-    """Sets `runs` to the cells that lie in a run of three or more, and returns how many there are."""
-    for column in range(len(board)):
-        word = board[column]
-        pairs = alike(word, word >> TILE_BITS) & occupied(word)
-        bottoms = pairs & pairs >> TILE_BITS
-        runs[column] = bottoms | bottoms << TILE_BITS | bottoms << 2 * TILE_BITS
-        if column >= 2:
-            across = alike(word, board[column - 1]) & alike(word, board[column - 2]) & occupied(word)
-            for member in range(3):
-                runs[column - member] |= across
-    tiles = 0
-    for column in range(len(board)):
-        tiles += count_bits(runs[column])
-    return tiles
+def cell_set(layout: Layout, which: int) -> Bitboards:
+    return load(layout.sets, which, layout.width)
 
 
 @kernel(inline=True)
-def _along_column(word: np.uint64, seeds: np.uint64, allowed: np.uint64) -> np.uint64:
-    """The allowed cells that join the seeds through tiles of one colour in this column."""
-    links = alike(word, word >> TILE_BITS) & allowed & allowed >> TILE_BITS  # each to the cell above it
-    reached = NONE
-    while seeds != reached:
-        reached = seeds
-        for _ in range(2):  # most runs are short, and a fixed count spares the processor a guess
-            seeds |= (seeds & links) << TILE_BITS | seeds >> TILE_BITS & links
-    return reached
+def _flipped(planes: Planes, cells: Bitboards, code: int) -> Planes:
+    """XORs a code into some cells."""
+    ones, twos, fours, eights = planes
+    bits = _CODE_BITS[np.uint64(code)]
+    return ones ^ cells & bits[0], twos ^ cells & bits[1], fours ^ cells & bits[2], eights ^ cells & bits[3]
 
 
 @kernel(inline=True)
-def count_combos(board: Array, runs: Array) -> int:
-    """The orthogonally connected groups of one colour among the cells of `runs`."""
-    columns = len(board)
-    uncounted, frontier = stack_words(MAX_SIDE), stack_words(MAX_SIDE)
-    for column in range(MAX_SIDE):
-        uncounted[column] = runs[column] if column < columns else NONE
-        frontier[column] = NONE
-    combos = 0
-    for first in range(columns):
-        while uncounted[first]:
-            combos += 1
-            frontier[first] = ONE << lowest_bit(uncounted[first])
-            waiting = ONE << first  # the columns that have a frontier
-            while waiting:
-                column = lowest_bit(waiting)
-                waiting &= waiting - ONE
-                group = _along_column(board[column], frontier[column], uncounted[column])
-                uncounted[column] &= ~group
-                frontier[column] = NONE
-                for beside in (max(column - 1, 0), min(column + 1, columns - 1)):
-                    joined = group & uncounted[beside] & alike(board[column], board[beside])
-                    frontier[beside] |= joined
-                    waiting |= np.uint64(joined != NONE) << beside
-    return combos
+def pack(layout: Layout, tiles: Array, colors: int) -> Planes:
+    board = cell_set(layout, EVERY_CELL)
+    return _flipped(to_planes(tiles, board), board, colors)
 
 
 @kernel(inline=True)
-def collapse(board: Array, runs: Array, rows: int, refill_colors: int, rng: Array, world: int) -> None:
-    """Clears the cells of `runs` and lets tiles fall. Unless `refill_colors` is 0, new ones follow them."""
-    top = (rows - 1) * TILE_BITS
-    for column in range(len(board)):
-        word, cleared = board[column], runs[column]
-        while cleared:
-            below = (cleared - ONE) & ~cleared
-            word = word & below | word >> TILE_BITS & ~below
-            cleared = (cleared & cleared - ONE) >> TILE_BITS
-            if refill_colors:
-                word |= np.uint64(1 + random_below(rng, world, refill_colors)) << top
-        board[column] = word
+def unpack(planes: Planes, colors: int, tiles: Array) -> None:
+    from_planes(_flipped(planes, planes[0] | -1, colors), tiles)
 
 
-@kernel
-def cascade(board: Array, rows: int, refill_colors: int, rng: Array, world: int) -> tuple[int, int]:
-    """Clears wave after wave until the board is still, and returns the tiles and the combos.
+@kernel(inline=True)
+def occupied(planes: Planes) -> Bitboards:
+    return planes[0] | planes[1] | planes[2] | planes[3]
 
-    Refills die out on every board allowed: on the worst, 16x16 in three colours, 100 waves are rare.
+
+@kernel(inline=True)
+def tiles_of(planes: Planes, code: int) -> Bitboards:
+    return ~occupied(_flipped(planes, planes[0] | -1, code))
+
+
+@kernel(inline=True)
+def matching(planes: Planes, shift: int) -> Bitboards:
+    """The tiles that have the colour of the one `shift` cells further on."""
+    ones, twos, fours, eights = planes
+    differing = (
+        ones ^ ones >> shift | twos ^ twos >> shift | fours ^ fours >> shift | eights ^ eights >> shift
+    )
+    return occupied(planes) & ~differing
+
+
+@kernel(inline=True)
+def find_runs(layout: Layout, planes: Planes) -> tuple[Bitboards, Bitboards, Bitboards]:
+    """The cells in runs of three or more; then the tiles that match the one below, and the one rightward."""
+    row = layout.columns
+    down, right = matching(planes, row), matching(planes, np.int64(1)) & cell_set(layout, HAS_RIGHT)
+    upright, across = down & down >> row, right & right >> 1
+    return upright | upright << row | upright << 2 * row | across | across << 1 | across << 2, down, right
+
+
+@kernel(inline=True)
+def count_combos(layout: Layout, runs: Bitboards, down: Bitboards, right: Bitboards) -> Bitboards:
+    """The connected groups of one colour among the cells of `runs`, from what `find_runs` returns.
+
+    By Euler's formula they are the cells, less their links, plus the loops. Nearly every loop is a square of
+    four cells. A longer one has four corners outside such squares, and only then are groups counted singly.
     """
-    runs = stack_words(MAX_SIDE)
-    tiles = combos = 0
-    cleared = find_runs(board, runs)
-    while cleared:
-        tiles += cleared
-        combos += 1 if cleared < 6 else count_combos(board, runs)  # two groups take six tiles
-        collapse(board, runs, rows, refill_colors, rng, world)
-        cleared = find_runs(board, runs)
-    return tiles, combos
+    row = layout.columns
+    down, right = down & runs & runs >> row, right & runs & runs >> 1
+    far_down, far_right = down >> 1, right >> row
+    squares = down & right & far_down & far_right
+    may_loop = (down & right != squares) & (down & far_right != squares)
+    if not any_set(may_loop & (far_down & right != squares) & (far_down & far_right != squares)):
+        return count(runs) - count(down) - count(right) + count(squares)
+    groups = runs & 0
+    while any_set(runs):
+        groups -= runs != 0
+        added = runs & ~(runs - 1)
+        while any_set(added):
+            runs &= ~added
+            added = runs & (
+                (added & down) << row | added >> row & down | (added & right) << 1 | added >> 1 & right
+            )
+    return groups
+
+
+@kernel(inline=True)
+def collapse(layout: Layout, planes: Planes, cleared: Bitboards) -> Planes:
+    """Takes tiles out and lets those above fall. Each pass closes the lowest gap of every column."""
+    row, whole = layout.columns, (layout.rows - 1) * layout.columns
+    ones, twos, fours, eights = planes
+    while any_set(cleared):
+        falling = cleared | cleared >> row  # it grows to each gap and all that is above it
+        falling |= falling >> 2 * row
+        falling |= falling >> min(4 * row, whole)
+        falling |= falling >> min(8 * row, whole)
+        ones, twos = ones & ~falling | ones << row & falling, twos & ~falling | twos << row & falling
+        fours, eights = fours & ~falling | fours << row & falling, eights & ~falling | eights << row & falling
+        cleared = cleared << row & falling
+    return ones, twos, fours, eights
+
+
+@kernel(inline=True)
+def refill(layout: Layout, planes: Planes, colors: int, rng: Array, world: int) -> Planes:
+    """Draws a tile for each empty cell: up each column, the left one first."""
+    board = cell_set(layout, EVERY_CELL)
+    empty, left_column = board & ~occupied(planes), board ^ cell_set(layout, HAS_LEFT)
+    while any_set(empty):
+        cell = (board & 1) << last_bit(empty & left_column << first_bit(empty))
+        planes = _flipped(planes, cell, (colors - 1 - random_below(rng, world, colors)) ^ colors)
+        empty ^= cell
+    return planes
+
+
+@kernel(inline=True)
+def exchange(planes: Planes, pair: Bitboards) -> Planes:
+    """Lets the tiles in two cells change places. With fewer cells in `pair`, nothing changes."""
+    ones, twos, fours, eights = planes
+    return (
+        ones ^ pair & (ones & pair != 0) & (ones & pair != pair),
+        twos ^ pair & (twos & pair != 0) & (twos & pair != pair),
+        fours ^ pair & (fours & pair != 0) & (fours & pair != pair),
+        eights ^ pair & (eights & pair != 0) & (eights & pair != pair),
+    )

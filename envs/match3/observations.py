@@ -5,7 +5,7 @@ import numpy as np
 from pocket_arcade.envs.core.kernel import kernel, pinned
 from pocket_arcade.envs.core.observation import Observation, unit_box
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.match3.env import Match3
+from pocket_arcade.envs.match3.env import DragGame, Match3
 from pocket_arcade.envs.match3.rules import HELD, Boards
 
 
@@ -36,8 +36,8 @@ class FlatBoard(Observation[Match3, Boards]):
 
     def __init__(self, game: Match3) -> None:
         super().__init__(game)
-        self._limits = np.array([game.turns] if game.swap else [game.moves, game.turns], np.float32)
-        self._flag_planes = game.colors + (not game.swap)
+        self._limits = np.array(list(game.counter_limits.values()), np.float32)
+        self._flag_planes = game.colors + isinstance(game, DragGame)
         self._repeats = 1
         self.space = unit_box(self._flag_planes * game.cells + len(self._limits))
 

@@ -21,10 +21,10 @@ from pocket_arcade.envs.display.drawing import (
     Color,
     ease,
 )
+from pocket_arcade.envs.display.gems import gem
 from pocket_arcade.envs.display.view import View
 from pocket_arcade.envs.match3.env import Match3
-from pocket_arcade.envs.match3.gems import gem
-from pocket_arcade.envs.match3.rules import MOVES_LEFT, POINTS_PER_TILE, TURNS_LEFT, Boards
+from pocket_arcade.envs.match3.rules import POINTS_PER_TILE, Boards, DragState
 from pocket_arcade.envs.match3.waves import Wave, waves
 
 MAX_CELL, MAX_BOARD_SIDE, MIN_WIDTH = 64, 480, 368
@@ -41,6 +41,8 @@ def _progress(frames: int) -> list[float]:
 
 
 class Match3View(View[Match3, Boards]):
+    """The board under a header of counters. Its animations work a cascade out again, wave by wave."""
+
     def __init__(self, game: Match3) -> None:
         self.cell = min(MAX_CELL, MAX_BOARD_SIDE // max(game.rows, game.columns))
         self.board = pygame.Rect(0, 0, game.columns * self.cell, game.rows * self.cell)
@@ -68,10 +70,10 @@ class Match3View(View[Match3, Boards]):
 
     def animate(self, before: Boards, action: Any, after: Boards) -> Iterator[pygame.Surface]:
         if before.mask[0, action]:
-            cells = self._exchanged(before, action)
+            cells = self.game.exchanged(before, action)
             if cells is not None:
                 yield from self.exchange_frames(before, *cells)
-            elif action != self.game.release:
+            elif self.game.held(after) is not None:
                 for _ in range(PAUSE_FRAMES):  # time to see which tile was picked
                     yield self.still(after)
             yield from self.cascade_frames(before, action, after)
@@ -81,11 +83,11 @@ class Match3View(View[Match3, Boards]):
         self, state: Boards, lifted: tuple[int, Vector2] | None, moved: Mapping[int, Vector2] | None = None
     ) -> pygame.Surface:
         """A state with one cell's tile lifted to a point, and the tiles of `moved` on their way elsewhere."""
-        tiles = self._tiles(state)
+        tiles = state.board[0]
         self._draw_backdrop(state)
         self._draw_tiles(tiles, {**(moved or {}), **({lifted[0]: None} if lifted else {})})
-        if self.game.held(state) is not None:
-            moves = self.game.moves - state.observation[0, MOVES_LEFT]
+        if isinstance(state, DragState) and self.game.held(state) is not None:
+            moves = self.game.moves - state.moves_left[0]
             self.draw_route(state.route[0, : moves + 1].tolist(), INK)
         if lifted:
             sprite = gem(int(tiles[lifted[0]]), round(self.cell * HELD_SCALE), glow=0.3).copy()
@@ -97,24 +99,22 @@ class Match3View(View[Match3, Boards]):
         self, state: Boards, cell: int, other: int, undone: bool = False
     ) -> Iterator[pygame.Surface]:
         start, end = self.centers[cell], self.centers[other]
-        way = _progress(SWAP_FRAMES if self.game.swap else MOVE_FRAMES)
+        is_held = self.game.held(state) is not None
+        way = _progress(MOVE_FRAMES if is_held else SWAP_FRAMES)
         for progress in way + way[::-1] if undone else way:
             going, coming = start.lerp(end, ease(progress)), end.lerp(start, ease(progress))
-            if self.game.swap:
-                yield self.draw_play(state, None, {cell: going, other: coming})
-            else:
-                yield self.draw_play(state, (cell, going), {other: coming})
+            yield self.draw_play(state, (cell, going) if is_held else None, {cell: going, other: coming})
 
     def cascade_frames(self, before: Boards, action: int, after: Boards) -> Iterator[pygame.Surface]:
         """What follows a step that ends a turn. Other steps have no frames."""
-        if after.observation[0, TURNS_LEFT] == before.observation[0, TURNS_LEFT]:
+        if after.turns_left[0] == before.turns_left[0]:
             return
-        tiles, cells = self._tiles(before), self._exchanged(before, action)
+        tiles, cells = before.board[0].copy(), self.game.exchanged(before, action)
         if cells is not None:
             tiles[list(cells)] = tiles[list(reversed(cells))]
         score, combos = int(before.score[0]), int(before.combos[0])
-        if not self.game.swap:
-            moves = self.game.moves - before.observation[0, MOVES_LEFT] + (cells is not None)
+        if isinstance(before, DragState) and isinstance(after, DragState):
+            moves = self.game.moves - before.moves_left[0] + (cells is not None)
             self._draw_backdrop(after, score, combos)
             self._draw_tiles(tiles)
             self.draw_route(after.route[0, : moves + 1].tolist(), INK)
@@ -126,7 +126,7 @@ class Match3View(View[Match3, Boards]):
             self._draw_caption(f"{chain} combo{'s' * (chain > 1)}")
             yield from self._wave_frames(tiles, wave, min(1, UNHURRIED_WAVES / number))
             tiles = wave.tiles
-        if (tiles != self._tiles(after)).any():
+        if (tiles != after.board[0]).any():
             yield from self._deal_frames(tiles, after)
 
     def draw_route(self, route: list[int], color: Color) -> None:
@@ -152,19 +152,6 @@ class Match3View(View[Match3, Boards]):
         box = pygame.Rect(0, 0, self.cell, self.cell).move_to(center=self.centers[cell])
         pygame.draw.rect(self.surface, color, box, max(2, self.cell // 20), self.cell // 6)
 
-    def _tiles(self, state: Boards) -> Array:
-        return state.observation[0, : self.game.cells].copy()
-
-    def _exchanged(self, before: Boards, action: int) -> tuple[int, int] | None:
-        """The two cells whose tiles a legal action exchanges, a held one first."""
-        if self.game.swap:
-            cell, other = self.game.rules.swaps[action, :2].tolist()
-            return cell, other
-        held = self.game.held(before)
-        if held is None or action == self.game.release:
-            return None
-        return held, int(self.game.rules.neighbours[held, action - self.game.cells])
-
     def _wave_frames(self, tiles: Array, wave: Wave, pace: float) -> Iterator[pygame.Surface]:
         """The runs light up and shrink away, and then tiles fall, over the backdrop just drawn."""
         backdrop, cleared = self.surface.copy(), np.flatnonzero(wave.cleared).tolist()
@@ -187,7 +174,7 @@ class Match3View(View[Match3, Boards]):
             fallen = np.full(self.game.cells, self.game.rows * ease(progress))
             self._draw_backdrop(after)
             self._draw_tiles(old_tiles, self._raised(-fallen))
-            self._draw_falling(self._tiles(after), self.game.rows - fallen)
+            self._draw_falling(after.board[0], self.game.rows - fallen)
             self._draw_caption("New deal")
             yield self.surface
 
@@ -214,9 +201,7 @@ class Match3View(View[Match3, Boards]):
             "score": f"{state.score[0] if score is None else score:,}",
             "combos": f"{state.combos[0] if combos is None else combos:,}",
         }
-        if not self.game.swap:
-            readings["moves left"] = str(state.observation[0, MOVES_LEFT])
-        readings["swaps left" if self.game.swap else "drags left"] = str(state.observation[0, TURNS_LEFT])
+        readings |= {name: str(left) for name, left in self.game.counters(state).items()}
         drawing.draw_header(self.surface, readings)
 
     def _draw_caption(self, text: str) -> None:

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pocket_arcade.envs.core.bitboards import as_int, from_planes
+from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.match3.cascade import collapse, count_combos, find_runs, unpack
+from pocket_arcade.envs.match3.cascade import Layout, collapse, count_combos, find_runs, pack, refill, unpack
 from pocket_arcade.envs.match3.env import Match3
 
 
@@ -17,17 +19,23 @@ class Wave(NamedTuple):
     drops: Array  # the rows by which each of those fell; new tiles start above the board
 
 
+@kernel
+def play_wave(layout: Layout, colors: int, refills: bool, board: Array, rng: Array, cleared: Array) -> int:
+    """Changes the board, flags the cells that cleared, and returns the combos."""
+    planes = pack(layout, board, colors)
+    runs, down, right = find_runs(layout, planes)
+    from_planes((runs, runs & 0, runs & 0, runs & 0), cleared)
+    planes = collapse(layout, planes, runs)
+    unpack(refill(layout, planes, colors, rng, len(rng) - 1) if refills else planes, colors, board)
+    return as_int(count_combos(layout, runs, down, right))
+
+
 def waves(game: Match3, tiles: Array, rng: Array) -> Iterator[Wave]:
     """The waves that follow a release, with the refills that a copy of the first world's stream gives."""
-    board, rng = game.packed(tiles), rng.copy()
-    runs, row = np.zeros_like(board), np.arange(game.rows)[:, None]
-    while find_runs(board, runs):
-        combos = count_combos(board, runs)
-        collapse(board, runs, game.rows, game.colors * game.refill, rng, 0)
-        fallen, in_runs = np.zeros((2, game.cells), np.int16)
-        unpack(board, game.rows, game.colors, fallen)
-        unpack(runs, game.rows, game.colors, in_runs)
-        cleared = (in_runs != game.colors).reshape(game.rows, game.columns)
+    board, rng = tiles[: game.cells].astype(np.int8), rng[:1].copy()
+    flags, row = np.zeros_like(board), np.arange(game.rows)[:, None]
+    while combos := play_wave(game.rules.layout, game.colors, game.refill, board, rng, flags):
+        cleared = flags.astype(np.bool_).reshape(game.rows, game.columns)
         gaps = cleared.sum(axis=0)
         drops = np.where(row < gaps, gaps, row - np.argsort(~cleared, axis=0, kind="stable"))
-        yield Wave(cleared.ravel(), combos, fallen, drops.ravel())
+        yield Wave(cleared.ravel(), combos, board.copy(), drops.ravel())

@@ -56,7 +56,8 @@ def test_short_routes_are_the_best_there_are(rows, columns, colors, moves, diago
 
 
 def test_a_ring_is_one_combo_as_it_stands():
-    assert solve("RRR/RBR/RRR", max_moves=1) == ([(2, 0)], 1, 8)
+    solution = solve("RRR/RBR/RRR", max_moves=1)
+    assert (solution.moves, solution.combos, solution.tiles) == (0, 1, 8)
 
 
 def test_random_boards_reach_the_maximum():
@@ -85,7 +86,7 @@ def test_routes_keep_out_of_empty_cells():
     solution = solve("R.R/B.G/GRB")
     assert all(abs(r - to_r) + abs(c - to_c) == 1 for (r, c), (to_r, to_c) in pairwise(solution.path))
     assert replayed(read_board("R.R/B.G/GRB"), solution) == (solution.combos, solution.tiles)
-    assert solve("R../B../G.L") == ([(2, 0)], 0, 0)
+    assert solve("R../B../G.L") in [([cell], 0, 0) for cell in ((0, 0), (1, 0), (2, 0), (2, 2))]
 
 
 @pytest.mark.parametrize(
@@ -126,7 +127,7 @@ def test_the_expert_takes_the_best_last_swap():
 
 
 @pytest.mark.parametrize(
-    ("env_id", "worlds", "a_turn"), [("Match3-v0", 2, 90), ("Match3Combo-v0", 1, 8), ("Match3Swap-v0", 4, 8)]
+    ("env_id", "worlds", "a_turn"), [("Match3-v0", 6, 90), ("Match3Combo-v0", 1, 8), ("Match3Swap-v0", 4, 8)]
 )
 def test_the_expert_scores_well_on_a_batch(env_id, worlds, a_turn):
     envs = gym.make_vec(env_id, worlds)

@@ -41,7 +41,7 @@ _CROSS = [
     for corner in ((-0.32, -0.32), (-0.32, -0.95), (0.32, -0.95))
     for turned in [pygame.Vector2(corner).rotate(45 + 90 * quarter)]
 ]
-# In the order of `boards.LETTERS`. Outlines reach about 1 from the centre, with y downward.
+# In the order of the letters RBGLDHJP. Outlines reach about 1 from the centre, with y downward.
 GEMS: tuple[tuple[Color, list[Point]], ...] = (
     ((244, 84, 84), _polygon([0.88] * _CURVE_POINTS)),
     ((72, 156, 255), _curve(_drop)),
