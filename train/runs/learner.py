@@ -30,6 +30,7 @@ class Learner(ABC, Generic[SettingsT]):
     settings_class: ClassVar[type[Any]]
     network_kind = "game"  # as the card names it
     uses_aids = True  # the game's shaping and curriculum
+    keeps_latest = False  # as the best checkpoint, where validation must not choose among them
     network: nn.Module  # what the agent plays with
 
     def __init__(self, plan: Plan, device: torch.device, steps_done: int) -> None:

@@ -109,7 +109,7 @@ class Run:
         if not all(tensor.isfinite().all() for tensor in learner.playing_weights().values()):
             raise ValueError("the weights are no longer finite; try a lower learning_rate")
         played = self._play_validation()
-        if self._best_return is None or played["mean_return"] >= self._best_return:
+        if learner.keeps_latest or self._best_return is None or played["mean_return"] >= self._best_return:
             self._best_return = played["mean_return"]
             write_tensors(
                 self.folder / BEST_FILE, learner.playing_weights(), {"steps": state.steps, **played}
