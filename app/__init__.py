@@ -6,7 +6,7 @@ from pocket_arcade.envs.exports import lazy_exports
 from pocket_arcade.envs.registry import register_all
 
 if TYPE_CHECKING:
-    from pocket_arcade.api import benchmark, evaluate, record
+    from pocket_arcade.api import benchmark, dataset, evaluate, record
     from pocket_arcade.envs.core.search_states import States
     from pocket_arcade.envs.core.simulator import Simulator
     from pocket_arcade.envs.text import TextWrapper
@@ -16,6 +16,7 @@ __all__ = [
     "States",
     "TextWrapper",
     "benchmark",
+    "dataset",
     "evaluate",
     "record",
 ]
@@ -26,6 +27,7 @@ __getattr__, __dir__ = lazy_exports(
         "States": "pocket_arcade.envs.core.search_states",
         "TextWrapper": "pocket_arcade.envs.text",
         "benchmark": "pocket_arcade.api",
+        "dataset": "pocket_arcade.api",
         "evaluate": "pocket_arcade.api",
         "record": "pocket_arcade.api",
     },

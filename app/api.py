@@ -19,6 +19,7 @@ from pocket_arcade.train.evaluation.result import Evaluation
 
 if TYPE_CHECKING:
     from pocket_arcade.film import Recording
+    from pocket_arcade.train.datasets.store import Written
     from pocket_arcade.train.evaluation.benchmark.results import Benchmark
 
 Wrappers: TypeAlias = Sequence[Callable[[Any], Any]]
@@ -110,3 +111,37 @@ def benchmark(
     methods = read_methods(agents, {"batched": batched, "wrappers": wrappers})
     chosen = [ids] if isinstance(ids, str) else ids
     return run_benchmark(methods, chosen, episodes, read_protocol(protocol), references, options)
+
+
+def dataset(
+    policy: Any,
+    env_id: str,
+    episodes: int = 100,
+    seed: int = 0,
+    *,
+    epsilon: float = 0.0,
+    jobs: int = 1,
+    name: str | None = None,
+    batched: bool = False,
+    wrappers: Wrappers = (),
+    vec_normalize: FilePath | None = None,
+    **options: Any,
+) -> Written:
+    """Writes a policy's episodes as a Minari data set, and returns its `dataset_id`, `episodes` and `steps`.
+
+    `epsilon` is the share of actions that are random. `jobs` processes play, and `name` is the Minari id.
+    The other keywords are those of `evaluate`.
+    """
+    from pocket_arcade.train.datasets.making import from_policy
+
+    player = Policy.of(policy, batched=batched, wrappers=wrappers, vec_normalize=vec_normalize)
+    return from_policy(
+        player,
+        _checked_id(env_id),
+        options,
+        episodes=episodes,
+        epsilon=epsilon,
+        seed=seed,
+        jobs=jobs,
+        name=name,
+    )

@@ -14,9 +14,11 @@ import click
 from pocket_arcade.cli import (
     balls_command,
     benchmark_command,
+    dataset_command,
     eval_command,
     list_command,
     play_command,
+    replay_command,
     report_command,
     solve_match3,
     solve_puzzle,
@@ -30,9 +32,11 @@ INTERRUPTED = 130
 COMMANDS = (
     balls_command.command,
     benchmark_command.command,
+    dataset_command.command,
     eval_command.command,
     list_command.command,
     play_command.command,
+    replay_command.command,
     report_command.command,
     sweep_command.command,
     train_command.command,

@@ -1,3 +1,5 @@
+import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,13 +10,22 @@ from pocket_arcade.cli.shared import id_argument, make_env, seed_option, set_opt
 @click.command("play")
 @id_argument
 @seed_option
+@click.option(
+    "--record",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Add your games to this file, for `replay`.",
+)
 @set_option
-def command(env_id: str, seed: int | None, options: dict[str, Any]) -> None:
+def command(env_id: str, seed: int | None, record: Path | None, options: dict[str, Any]) -> None:
     """Play a game yourself. The controls are on screen."""
     from pocket_arcade.envs.display.window import has_display
     from pocket_arcade.play import play
+    from pocket_arcade.train.datasets.recordings import Recorder
 
     env = make_env(env_id, options)
     if not has_display():
         raise ValueError("play needs a display, and there is none; `watch` can write a GIF")
-    play(env, seed, env_id)
+    recorder = None if record is None else Recorder(record, env_id, options)
+    play(env, seed, env_id, recorder)
+    if recorder is not None:
+        print(f"Games added to {recorder.path.resolve()}: {recorder.added}", file=sys.stderr)

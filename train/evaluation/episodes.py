@@ -85,7 +85,7 @@ def _play_batch(
             note_place(error, step, seeds)
             raise
         actions = checked_actions(batch, answer, step, seeds)
-        transition = loop.step(actions if noise is None else noise(batch, actions))
+        transition = loop.step(actions if noise is None else noise(batch, actions.copy(), seeds))
         if keep_actions:
             taken.append(batch.actions.astype(_compact_type(batch)))
         returns += transition.rewards

@@ -51,6 +51,12 @@ class Optimum:
         regrets: Array = 1 + there - here
         return regrets
 
+    def regrets_along(self, env_id: str, options: dict[str, Any], seed: int, actions: Array) -> Array:
+        replay = Replay(env_id, options, [seed], [actions])
+        observation = replay.batch.state.observation[0]
+        seen = np.array([*(observation.copy() for _ in replay.steps()), observation])
+        return self.regrets(seen[:-1], seen[1:])
+
 
 class Share(NamedTuple):
     optimal: float | None
@@ -82,9 +88,10 @@ class Judge:
         return cached(ours.game, "optimum", ours.id, ours.rules, ours.seed, episodes, solve).astype(np.int64)
 
     def regrets(self, episode: int) -> Array:
-        replay = self._replay(np.array([episode]))
-        seen = np.array([*(replay.batch.observe()[0] for _ in replay.steps()), replay.batch.observe()[0]])
-        return self._optimum.regrets(seen[:-1], seen[1:])
+        ours = self._episodes
+        return self._optimum.regrets_along(
+            ours.id, ours.rules, ours.seeds[episode], self._played.actions[episode]
+        )
 
     def share(self) -> Share:
         chance = np.random.default_rng(derive_seeds(self._episodes.seed, Stream.AGENT, 1, _SAMPLE_PART))

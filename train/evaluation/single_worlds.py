@@ -13,8 +13,8 @@ from pocket_arcade.envs.core.batch import Batch
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.train.evaluation.faults import bad_action, note_place, one_per_world
 
-# Changes some of a batch's checked actions, just before they are taken.
-Noise: TypeAlias = Callable[[Batch[Any], Array], Array]
+# Changes some of a batch's checked actions, just before they are taken. It also gets the seeds.
+Noise: TypeAlias = Callable[[Batch[Any], Array, Sequence[Any]], Array]
 
 
 class EpisodeLog(gym.Wrapper[Any, Any, Any, Any]):
@@ -49,7 +49,7 @@ class EpisodeLog(gym.Wrapper[Any, Any, Any, Any]):
         try:
             if self._noise is not None:
                 batch.load_actions([action])
-                action = self._noise(batch, batch.actions.copy())[0]
+                action = self._noise(batch, batch.actions.copy(), [self.seed])[0]
             result = self.env.step(action)
         except ValueError:
             try:

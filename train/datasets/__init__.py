@@ -1,0 +1,1 @@
+"""Minari data sets from any policy, and from a person's recorded games."""
