@@ -130,18 +130,17 @@ def dataset(
     """Writes a policy's episodes as a Minari data set, and returns its `dataset_id`, `episodes` and `steps`.
 
     `epsilon` is the share of actions that are random. `jobs` processes play, and `name` is the Minari id.
-    The other keywords are those of `evaluate`.
+    The other keywords are those of `evaluate`. The policy may also be a file from `play --record`.
     """
-    from pocket_arcade.train.datasets.making import from_policy
+    from pocket_arcade.train.datasets.making import from_games, from_policy
+    from pocket_arcade.train.datasets.recordings import holds_games
 
+    env_id = _checked_id(env_id)
+    if holds_games(policy, env_id):
+        if (episodes, seed, epsilon) != (100, 0, 0):
+            raise ValueError("recorded games are taken as they are, with no episodes, seed or epsilon")
+        return from_games([Path(policy)], env_id, options, name)
     player = Policy.of(policy, batched=batched, wrappers=wrappers, vec_normalize=vec_normalize)
     return from_policy(
-        player,
-        _checked_id(env_id),
-        options,
-        episodes=episodes,
-        epsilon=epsilon,
-        seed=seed,
-        jobs=jobs,
-        name=name,
+        player, env_id, options, episodes=episodes, epsilon=epsilon, seed=seed, jobs=jobs, name=name
     )

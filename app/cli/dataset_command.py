@@ -38,7 +38,7 @@ def command(
     from pocket_arcade.train.datasets.making import from_games, from_policy
     from pocket_arcade.train.datasets.recordings import holds_games
 
-    if all(holds_games(policy.source) for policy in policies):
+    if all(holds_games(policy.source, env_id) for policy in policies):
         _refuse_given("episodes", "epsilon", "seed")
         written = from_games([Path(policy.source) for policy in policies], env_id, options, name)
     elif len(policies) > 1:

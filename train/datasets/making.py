@@ -49,7 +49,7 @@ def from_games(paths: Sequence[Path], env_id: str, options: dict[str, Any], name
     """The games were played under their own options, so `options` may choose only the observation."""
     for key in options.keys() - {"observation", "observation_size"}:
         raise ValueError(f"recorded games have their own options, so {key} cannot be set")
-    recordings = list(map(read_games, paths))
+    recordings = [read_games(path.expanduser()) for path in paths]
     for path, recording in zip(paths, recordings, strict=True):
         if recording.id != env_id:
             raise ValueError(f"{path} holds games of {recording.id}, not of {env_id}")

@@ -1,6 +1,7 @@
 """A person's games as a small file of options, seeds and actions, which is enough to play them again."""
 
 import hashlib
+import os
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +11,8 @@ import msgspec
 import numpy as np
 
 from pocket_arcade.agents import kept_files
+from pocket_arcade.agents.card import CARD_FILE
+from pocket_arcade.agents.catalog import agent_names
 from pocket_arcade.agents.users_code import names_code
 from pocket_arcade.envs.core.game import Game, make_game
 from pocket_arcade.envs.core.state import Array
@@ -22,6 +25,7 @@ from pocket_arcade.train.evaluation.episodes import Replay
 
 GAMES_FORMAT = Format("recorded games")
 MAX_MEGABYTES, MAX_KEPT_MEGABYTES = 50, 20
+_AGENT_SUFFIXES = (".zip", ".safetensors", ".py", ".pt", ".pth")
 
 
 class _StoredGame(msgspec.Struct):
@@ -52,11 +56,12 @@ class Games(NamedTuple):
     games: list[RecordedGame]
 
 
-def holds_games(name: Any) -> bool:
-    """Whether an agent's name is really a file of recorded games."""
-    if not isinstance(name, str | Path) or not Path(name).is_file():
+def holds_games(source: Any, env_id: str) -> bool:
+    """Whether what is given as an agent is really a file of recorded games."""
+    if not isinstance(source, str | os.PathLike) or str(source).lower() in agent_names(env_id):
         return False
-    return Path(name).suffix.lower() not in (".zip", ".safetensors", ".py") and Path(name).name != "card.json"
+    path = Path(source).expanduser()
+    return path.is_file() and path.suffix.lower() not in _AGENT_SUFFIXES and path.name != CARD_FILE
 
 
 def _refuse_code(options: dict[str, Any]) -> None:
