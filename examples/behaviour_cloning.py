@@ -2,8 +2,8 @@
 
     python examples/behaviour_cloning.py [DATASET_ID]
 
-It needs the extras `train` and `datasets`. With no id, it first writes a data set of its own. Nothing about the
-puzzle is designed by hand: the network sees each cell's tile one-hot, and is scored on new episodes.
+It needs the extras `train` and `datasets`. With no id, it first writes a data set of its own. Nothing about
+the puzzle is designed by hand: the network sees each cell's tile one-hot, and is scored on new episodes.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Writes a data set where Minari keeps them. It grows in a hidden draft, and appears only once it is whole."""
+"""Writes a data set where Minari keeps them. It grows in a hidden draft, and appears once it is whole."""
 
 import re
 import shutil

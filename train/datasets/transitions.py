@@ -53,7 +53,7 @@ def _replayed(env_id: str, options: dict[str, Any], chunk: Chunk, epsilon: float
 def episodes_of(
     env_id: str, options: dict[str, Any], chunk: Chunk, observation_bytes: int, epsilon: float
 ) -> Iterator[dict[str, Any]]:
-    """The keywords of an `EpisodeBuffer` for each episode. Large observations are replayed a few at a time."""
+    """Each episode's keywords for an `EpisodeBuffer`. Large observations are replayed a few at a time."""
     megabytes = (max(map(len, chunk.actions)) + 1) * observation_bytes / MEGABYTE
     if megabytes > MAX_EPISODE_MEGABYTES:
         raise ValueError(
