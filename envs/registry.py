@@ -1,7 +1,8 @@
 """Every game: ours, and those that other packages add through the entry point group."""
 
+import sys
 import warnings
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -25,17 +26,20 @@ class Listing(NamedTuple):
 
 _games: dict[str, GameSpec] = {}
 _listings: dict[str, Listing] = {}
+_half_imported: list[EntryPoint] = []  # plug-ins whose own import was what imported us
 
 
 def listings() -> dict[str, Listing]:
     """Every id, a plug-in's too."""
+    while _half_imported:
+        _register_plug_in(_half_imported.pop(0))
     return _listings
 
 
 def known_id(name: str) -> str:
     """The id that `name` spells, in any letter case, with or without its version."""
     wanted = name.removeprefix("pocket_arcade:").lower()
-    for env_id in reversed(_listings):
+    for env_id in reversed(listings()):
         if wanted in (env_id.lower(), env_id.lower().rpartition("-v")[0]):
             return env_id
     raise ValueError(f"unknown id {name!r}; the ids are {', '.join(_listings)}")
@@ -43,11 +47,12 @@ def known_id(name: str) -> str:
 
 def spec_of(game_name: str) -> GameSpec:
     """A game that was never registered has no ids and no parts."""
+    listings()  # some plug-ins may still be waiting
     return _games.get(game_name) or GameSpec(name=game_name, ids={}, env="", vector_env="")
 
 
 def register_game(spec: GameSpec) -> None:
-    """Adds a game's ids to Gymnasium and to Pocket Arcade. An installed plug-in need not call it."""
+    """Adds a game's ids to Gymnasium and to Pocket Arcade. Calling it twice does no harm."""
     if not isinstance(spec, GameSpec):
         raise ValueError(f"expected a GameSpec, not {spec!r}")
     if _games.get(spec.name) == spec:
@@ -78,7 +83,14 @@ def register_all() -> None:
     for spec in OUR_GAMES:
         register_game(spec)
     for entry in entry_points(group=ENTRY_POINT_GROUP):
-        try:
-            register_game(entry.load())
-        except Exception as error:  # A stranger's import can raise anything.
+        _register_plug_in(entry, may_wait=entry.module.partition(".")[0] in sys.modules)
+
+
+def _register_plug_in(entry: EntryPoint, may_wait: bool = False) -> None:
+    try:
+        register_game(entry.load())
+    except (Exception, SystemExit) as error:  # A stranger's import can raise anything.
+        if may_wait:
+            _half_imported.append(entry)
+        else:
             warnings.warn(f"the plug-in {entry.name} ({entry.value}) is left out: {error!r}", stacklevel=2)

@@ -14,6 +14,7 @@ import click
 from pocket_arcade.cli import (
     balls_command,
     benchmark_command,
+    check_command,
     dataset_command,
     eval_command,
     list_command,
@@ -32,6 +33,7 @@ INTERRUPTED = 130
 COMMANDS = (
     balls_command.command,
     benchmark_command.command,
+    check_command.command,
     dataset_command.command,
     eval_command.command,
     list_command.command,

@@ -2,6 +2,7 @@
 
 import gc
 import multiprocessing
+import os
 import pickle
 import sys
 import zlib
@@ -32,6 +33,12 @@ def lazily_compiled(function: Callable[..., Any], allocates: bool, inline: bool)
         raise ImportError("Pocket Arcade's games run only as compiled code; unset NUMBA_DISABLE_JIT")
     options = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": allocates}
     return _Kernel(function, options, inline)
+
+
+def check_bounds() -> None:
+    """Kernels that compile from now on, in workers too, raise `IndexError` for an index out of bounds."""
+    os.environ["NUMBA_BOUNDSCHECK"] = "1"
+    numba.config.reload_config()
 
 
 class _Kernel(CPUDispatcher):  # type: ignore[misc]

@@ -1,5 +1,6 @@
 """Reading users' text."""
 
+import json
 import os
 import re
 import sys
@@ -12,16 +13,17 @@ MEGABYTE = 1_000_000
 
 
 def read_text(path: str | os.PathLike[str], max_megabytes: int = 1) -> str:
-    """A UTF-8 file's text, or standard input's for "-", with every line end as a newline."""
+    """A UTF-8 or UTF-16 file's text, or standard input's for "-", with every line end as a newline."""
     with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
         data = file.read(max_megabytes * MEGABYTE + 1)
     if len(data) > max_megabytes * MEGABYTE:
         raise ValueError(f"{path}: the file is over the limit of {max_megabytes} MB")
     try:
-        return "\n".join(data.decode("utf-8-sig").splitlines())
+        return "\n".join(data.decode(json.detect_encoding(data)).splitlines())
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"{path}, line {line}: this is not UTF-8 text; save the file as UTF-8") from None
+        line = error.object[: error.start].decode(error.encoding).count("\n") + 1
+        fault = "this is not UTF-8 or UTF-16 text; save the file as UTF-8"
+        raise ValueError(f"{path}, line {line}: {fault}") from None
 
 
 def parse_toml(text: str, hint: str) -> dict[str, Any]:

@@ -3,12 +3,16 @@
 import json
 import multiprocessing
 import sys
+from concurrent.futures import ProcessPoolExecutor
 
 import fresh_process
 import gymnasium as gym
 import pytest
 from support import ROOT, run_python
-from trials import IDS, assert_same, every_game, rollout, seeded_rollout, started
+from trials import IDS, assert_same, every_game, rollout
+
+from pocket_arcade.contract.checks import Setup
+from pocket_arcade.contract.libraries import require_alike_in
 
 PATIENCE = 300  # seconds; a hang must not stall the suite
 
@@ -21,12 +25,9 @@ def test_a_second_process_compiles_nothing_and_loads_only_what_it_needs():
 
 
 def test_a_spawned_worker_makes_every_id_and_goes_on_with_a_copy():
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as worker:
         for env_id in IDS:
-            here = seeded_rollout(env_id, 20)
-            assert_same(pool.apply_async(seeded_rollout, (env_id, 20)).get(PATIENCE), here)
-            env = started(env_id, steps=5, max_steps=12)
-            assert_same(pool.apply_async(rollout, (env, 20)).get(PATIENCE), rollout(env, 20))
+            require_alike_in(worker, Setup(env_id))
 
 
 @every_game

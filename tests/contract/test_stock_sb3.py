@@ -1,18 +1,8 @@
 """Stable-Baselines3 takes every id as it comes from `gym.make`."""
 
-import warnings
-
 import gymnasium as gym
 import pytest
-from trials import every_id, every_setup
-
-
-@every_setup
-def test_sb3s_checker_passes_without_a_warning(env_id, options):
-    from stable_baselines3.common.env_checker import check_env
-
-    with warnings.catch_warnings(action="error"):
-        check_env(gym.make(env_id, **options))
+from trials import every_id
 
 
 @every_id

@@ -12,10 +12,23 @@ def test_text_reads_the_same_however_it_was_saved(tmp_path, data):
     assert read_text(tmp_path / "a") == "a\nb"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le"])
+@pytest.mark.parametrize("mark", ["", "\ufeff"], ids=["plain", "marked"])
+def test_every_form_of_unicode_reads_the_same(tmp_path, encoding, mark):
+    """PowerShell's `>` and Excel's "Unicode Text" write UTF-16."""
+    (tmp_path / "a").write_bytes(f"{mark}1\t2\r\n波動拳 \N{FIRE}\r\n".encode(encoding))
+    assert read_text(tmp_path / "a") == "1\t2\n波動拳 \N{FIRE}"
+
+
 @pytest.mark.parametrize(
     ("data", "reason"),
-    [(b"a\n\xe9", "line 2: this is not UTF-8"), (b"a" * 1_000_001, "over the limit of 1 MB")],
-    ids=["encoding", "size"],
+    [
+        (b"a\n\xe9", "line 2: this is not UTF-8"),
+        (b"\xef\xbb\xbfa\n\n\xe9", "line 3: this is not UTF-8"),
+        ("a\n\u010a\nb".encode("utf-16")[:-1], "line 3: this is not UTF-8 or UTF-16"),
+        (b"a" * 1_000_001, "over the limit of 1 MB"),
+    ],
+    ids=["encoding", "after a mark", "cut short", "size"],
 )
 def test_unreadable_text_is_refused_with_the_reason(tmp_path, data, reason):
     (tmp_path / "a").write_bytes(data)

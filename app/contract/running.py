@@ -1,0 +1,48 @@
+"""Runs every check on one id, and says how each went."""
+
+import textwrap
+import traceback
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from pocket_arcade.contract import batches, experts, libraries, parts, rendering, single
+from pocket_arcade.contract.checks import BrokenPromiseError, Check, NotApplicableError, Setup
+
+FIRST_CHECKS = (*parts.FIRST_CHECKS, *single.FIRST_CHECKS)
+CHECKS = (
+    *FIRST_CHECKS,
+    *parts.CHECKS,
+    *single.CHECKS,
+    *batches.CHECKS,
+    *rendering.CHECKS,
+    *experts.CHECKS,
+    *libraries.CHECKS,
+)
+LONGEST_FAULT = 400  # characters
+
+
+class Outcome(NamedTuple):
+    check: Check
+    status: Literal["passed", "failed", "skipped"]
+    detail: str | None = None
+
+
+def run_checks(setup: Setup) -> Iterator[Outcome]:
+    """It stops early where the game cannot be played at all."""
+    for check in CHECKS:
+        outcome = _outcome_of(check, setup)
+        yield outcome
+        if outcome.status == "failed" and check in FIRST_CHECKS:
+            return
+
+
+def _outcome_of(check: Check, setup: Setup) -> Outcome:
+    try:
+        check.run(setup)
+    except NotApplicableError as reason:
+        return Outcome(check, "skipped", str(reason))
+    except BrokenPromiseError as fault:
+        return Outcome(check, "failed", textwrap.shorten(str(fault), LONGEST_FAULT, placeholder=" ..."))
+    except Exception as error:  # A game's own code can raise anything.
+        return Outcome(check, "failed", "".join(traceback.format_exception(error, limit=-3)).strip())
+    return Outcome(check, "passed")
