@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from pocket_arcade.envs.exports import lazy_exports
-from pocket_arcade.envs.registry import register_all
+from pocket_arcade.interrupts import guard_start_up
 
 if TYPE_CHECKING:
     from pocket_arcade.api import benchmark, dataset, evaluate, record
@@ -32,5 +32,8 @@ __getattr__, __dir__ = lazy_exports(
         "record": "pocket_arcade.api",
     },
 )
+
+guard_start_up()
+from pocket_arcade.envs.registry import register_all  # noqa: E402 (the slow import, so it comes last)
 
 register_all()

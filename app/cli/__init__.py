@@ -4,6 +4,8 @@ Each command has a module of its own, which imports games, agents and trainers i
 `--help` stays quick.
 """
 
+import errno
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -28,8 +30,9 @@ from pocket_arcade.cli import (
     watch_command,
 )
 from pocket_arcade.cli.shared import BAD_INPUT, complain
+from pocket_arcade.interrupts import is_interrupt, leave_interrupted, notice_lost_interrupt
 
-INTERRUPTED = 130
+PIPE_CLOSED = 1  # as click has it
 COMMANDS = (
     balls_command.command,
     benchmark_command.command,
@@ -59,36 +62,35 @@ def _build() -> click.Group:
     return root
 
 
-def _leave_interrupted() -> NoReturn:
-    print("Interrupted.", file=sys.stderr, flush=True)
-    sys.stdout.flush()
-    os._exit(INTERRUPTED)  # a compiled search on another thread cannot be waited for
-
-
-def _is_interrupt(error: BaseException | None) -> bool:
-    """Ctrl-C that lands inside a lock or an import comes out as another error, raised while it unwinds."""
-    return error is not None and (isinstance(error, KeyboardInterrupt) or _is_interrupt(error.__context__))
-
-
-def _notice_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
-    """While Numba compiles, Ctrl-C often lands in a callback from LLVM, which cannot pass it on."""
-    if _is_interrupt(lost.exc_value):
-        _leave_interrupted()
-    sys.__unraisablehook__(lost)
+def _reader_has_left(error: BaseException) -> bool:
+    """As `head` does. Windows says EINVAL, which has other causes too, so only another write can tell."""
+    if not isinstance(error, OSError) or error.errno not in (errno.EPIPE, errno.EINVAL):
+        return False
+    try:
+        print(flush=True)
+    except OSError:
+        return True
+    return False
 
 
 def _run(arguments: Sequence[str] | None) -> int | None:
     try:
         status: int | None = _build().main(arguments, "pocket-arcade", standalone_mode=False)
+        print(end="", flush=True)
     except BaseException as error:
-        if isinstance(error, click.Abort) or _is_interrupt(error):
-            _leave_interrupted()
-        raise
+        if isinstance(error, click.Abort) or is_interrupt(error):
+            leave_interrupted()
+        if not _reader_has_left(error):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it ends
+        return PIPE_CLOSED
     return status
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    sys.unraisablehook = _notice_lost_interrupt
+    sys.unraisablehook = notice_lost_interrupt
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows lacks most characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(_run(arguments))
     except click.exceptions.NoArgsIsHelpError as error:

@@ -5,7 +5,6 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Iterable
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
@@ -59,9 +58,13 @@ def _ffmpeg(arguments: list[str], output: Path, data: Iterable[bytes] = ()) -> N
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdin is not None
         try:
-            with suppress(BrokenPipeError):  # ffmpeg gave up, and says why below
-                for frame in data:
+            for frame in data:
+                try:
                     process.stdin.write(frame)
+                except OSError as error:
+                    if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows says EINVAL
+                        raise
+                    break  # ffmpeg gave up, and says why below
             complaint = process.communicate()[1].decode(errors="replace").strip()
         except BaseException:
             process.kill()

@@ -53,6 +53,7 @@ class Window:
             if not _open_windows:
                 pygame.register_quit(_release_all)
             self._native = pygame.Window(self._title, self._size)
+            pygame.key.stop_text_input()  # or an input method, such as Japanese, takes the game's keys
             _open_windows.add(self)
         return self._native
 
