@@ -88,7 +88,10 @@ def register_all() -> None:
 
 def _register_plug_in(entry: EntryPoint, may_wait: bool = False) -> None:
     try:
-        register_game(entry.load())
+        spec = entry.load()
+        if isinstance(spec, GameSpec):
+            spec.data_path()  # `list` reads every game's data, so a misnamed package must fail here
+        register_game(spec)
     except (Exception, SystemExit) as error:  # A stranger's import can raise anything.
         if may_wait:
             _half_imported.append(entry)
