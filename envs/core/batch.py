@@ -79,8 +79,15 @@ class Batch(Generic[GameT]):
 
     def _take_views(self) -> None:
         self._arrays: list[Array] = [*leaves(self.state), self._start_streams]
-        # Slicing these anew would be a tenth of a single environment's step.
+        # Looking these up anew would be a fifth of a single environment's step.
         self.first_observation, self.first_mask = self.state.observation[0], self.state.mask[0]
+        self.observe_first = self.first_observation.copy if self._observation is None else self._observe_first
+        self.first_info_readers: list[tuple[str, Callable[[], Any]]] = [
+            (key, array[0].copy if array.ndim > 1 else array.item)
+            for key, array in self.info_arrays().items()
+        ]
+        episodes = self.state.episodes
+        self.first_outcome = episodes.reward, episodes.terminated, episodes.truncated
         self.check_types_again()
 
     def check_types_again(self) -> None:
@@ -189,6 +196,10 @@ class Batch(Generic[GameT]):
             own: Array = self.state.observation
             return own.copy() if worlds is None else own[worlds]
         return self.observation_of(self.state if worlds is None else take_worlds(self.state, worlds))
+
+    def _observe_first(self) -> Array:
+        first: Array = self.observe()[0]
+        return first
 
     def observation_of(self, state: Any) -> Array:
         """The chosen observation of any worlds of this game. The id's own is not a copy."""

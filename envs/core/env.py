@@ -42,7 +42,6 @@ class ArcadeEnv(gym.Env[Array, Any], Generic[GameT]):
         self.render_mode = render_mode
         self.observation_space = self.batch.observation_space
         self.action_space = self.game.action_space
-        self._observes_state = self.game.common.observation is None
         self._running = False
 
     def reset(
@@ -52,7 +51,7 @@ class ArcadeEnv(gym.Env[Array, Any], Generic[GameT]):
         self.batch.reset(self.batch.everyone, [seed], options)
         super().reset(seed=seed)
         self._running = True
-        return self._report()
+        return self.batch.observe_first(), self._report()
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         batch = self.batch
@@ -60,29 +59,25 @@ class ArcadeEnv(gym.Env[Array, Any], Generic[GameT]):
             batch.actions[0] = action
         else:
             batch.load_actions([action])
-        episodes = batch.state.episodes
+        reward, terminated, truncated = batch.first_outcome
         if self._running:
             batch.step(batch.state, batch.actions, batch.everyone)
         else:
             batch.require_started()
             gym.logger.warn("the episode has ended, so step() changes nothing; call reset()")
-            episodes.reward[0] = 0.0
-        terminated, truncated = episodes.terminated.item(), episodes.truncated.item()
-        self._running = not (terminated or truncated)
-        observation, info = self._report()
-        return observation, episodes.reward.item(), terminated, truncated, info
+            reward[0] = 0.0
+        game_over, out_of_steps = terminated.item(), truncated.item()
+        self._running = not (game_over or out_of_steps)
+        return batch.observe_first(), reward.item(), game_over, out_of_steps, self._report()
 
-    def _report(self) -> tuple[Array, dict[str, Any]]:
-        game, batch = self.game, self.batch
-        state = batch.state
-        info = {"action_mask": batch.first_mask.copy()} if batch.action_count else {}
-        if game.can_be_won:
-            info["is_success"] = state.episodes.success.item()
-        for field in game.info_fields:
-            info[field] = getattr(state, field).item()
+    def _report(self) -> dict[str, Any]:
+        """Shows the world in `human` mode, and returns its `info`."""
+        info = {}
+        for key, read in self.batch.first_info_readers:
+            info[key] = read()
         if self.render_mode == "human":
             self.render()
-        return batch.first_observation.copy() if self._observes_state else batch.observe()[0], info
+        return info
 
     def action_masks(self) -> Array:
         """True for each legal action."""
