@@ -111,7 +111,7 @@ def test_a_checkpoint_resumes_whatever_its_size(cli, monkeypatch):
     assert latest > 2 * best
     monkeypatch.setattr(weights, "MAX_WEIGHTS_MEGABYTES", 1.5 * best / 1e6)
     assert json.loads(cli(*RESUME, "--steps", 256).out)["steps"] == 256
-    assert cli("eval", "Puzzle8-v0", "--agent", "run/latest.safetensors", "--episodes", 1).status == 0
+    assert cli("eval", "Puzzle8-v0", "--agent", "run", "--episodes", 1).status == 0
 
 
 def test_resuming_with_no_checkpoint_says_so_and_loses_nothing(cli):
