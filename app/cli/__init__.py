@@ -53,7 +53,7 @@ SOLVERS = (solve_match3.command, solve_puzzle.command)
 def _build() -> click.Group:
     root = click.Group(
         "pocket-arcade",
-        help="Four small games, their experts, and agents that learn them.",
+        help="Small games, their experts, and agents that learn them.",
         context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
     )
     click.version_option(package_name="pocket-arcade")(root)
