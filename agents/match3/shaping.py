@@ -16,7 +16,8 @@ from pocket_arcade.envs.match3.rules import Boards, DragState, Rules
 
 @kernel
 def _count_lined_up(rules: Rules, boards: Array, held: Array, counts: Array) -> None:
-    for world, board in enumerate(boards):
+    for world in range(len(boards)):
+        board = boards[world]
         if held[world] < len(board):
             runs, down, right = find_runs(rules.layout, pack(rules.layout, board, rules.colors))
             lined_up = count_combos(rules.layout, runs, down, right) if rules.rewards_combos else count(runs)
