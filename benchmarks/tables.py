@@ -95,7 +95,7 @@ def training(figures: Figures) -> str:
     return (
         f"{table(('`Puzzle15-v0`, 256 worlds', 'Steps per second', 'Share of a MaskablePPO run'), rows)}\n\n"
         f"That is {times(figures['times_dummy'])}. In our own recipe the game takes {own['game']:.1%} "
-        f"of the time, or {own['game_aids_and_features']:.1%} with its features and aids."
+        f"of the time, or {own['game_aids_and_features']:.1%} with its features and shaping."
     )
 
 
