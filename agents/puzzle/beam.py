@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pocket_arcade.agents.puzzle.moves import slide_line, stride_toward
 from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.puzzle.rules import MAX_SIDE
@@ -72,21 +73,6 @@ def bring_home(
     return path[::-1], generated
 
 
-@kernel(inline=True)
-def _stride(blank: int, cell: int, columns: int) -> int:
-    return (1 if abs(cell - blank) < columns else columns) * (1 if cell > blank else -1)
-
-
-@kernel
-def tap(tiles: Array, columns: int, blank: int, cell: int) -> None:
-    """Takes the blank along its row or column to `cell`."""
-    stride = _stride(blank, cell, columns)
-    while blank != cell:
-        tiles[blank] = tiles[blank + stride]
-        blank += stride
-    tiles[cell] = 0
-
-
 @kernel
 def _search(task: Task, beam: Beam, capacity: int) -> tuple[int, int]:
     """Returns the node that arrives, or -1, and the nodes generated."""
@@ -116,7 +102,7 @@ def _list_children(task: Task, beam: Beam, layer: Layer, first: int, size: int) 
             if cell in (blank, came_from):
                 continue
             score, key = layer.scores[place], layer.keys[place] ^ task.keys[0, blank] ^ task.keys[0, cell]
-            stride, hole = _stride(blank, cell, task.columns), blank
+            stride, hole = stride_toward(blank, cell, task.columns), blank
             while hole != cell:
                 tile = tiles[hole + stride]
                 score += task.scores[tile, hole] - task.scores[tile, hole + stride]
@@ -157,7 +143,7 @@ def _select(
         tiles = next_layer.boards[kept]
         for index in range(len(tiles)):
             tiles[index] = layer.boards[place, index]
-        tap(tiles, task.columns, int(np.int64(beam.blanks[first + place])), cell)
+        slide_line(tiles, task.columns, int(np.int64(beam.blanks[first + place])), cell)
         next_layer.scores[kept], next_layer.keys[kept] = score, key
         beam.parents[first + size + kept], beam.blanks[first + size + kept] = first + place, cell
         kept += 1

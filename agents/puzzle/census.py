@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 
+from pocket_arcade.agents.puzzle.goals import standard_goal
 from pocket_arcade.agents.puzzle.moves import Shape, children
 from pocket_arcade.envs.core.state import Array
 
@@ -16,8 +17,7 @@ class Census:
 
     def __init__(self, shape: Shape, blank: int, tap: bool) -> None:
         self._shape, self._tap = shape, tap
-        level = np.arange(1, shape[0] * shape[1] + 1, dtype=np.int16)[None]
-        level[0, blank] = 0
+        level = standard_goal(shape, blank).reshape(1, -1)
         self.levels: list[Array] = []  # [distance]: its flat boards
         keys = [np.zeros(0, np.int64), _keys(level)]
         while len(level):

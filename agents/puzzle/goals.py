@@ -6,6 +6,7 @@ t - 1, and the blank's home is the cell that no tile claims.
 
 import reprlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -46,9 +47,9 @@ class Goal:
     def __init__(self, tiles: Array, name: str | None = None) -> None:
         self.tiles, self.name = tiles.astype(np.int16), name
         grid = np.arange(tiles.size).reshape(tiles.shape)
-        tall = [turned for turned in (grid, grid.T) if turned.shape[0] >= turned.shape[1]]
-        mirrored = [turned[::down, ::right] for turned in tall for down in (1, -1) for right in (1, -1)]
-        best = max(mirrored, key=lambda cells: int(tiles.ravel()[cells].argmin()))
+        best = _with_blank_last(
+            tiles, [turned for turned in (grid, grid.T) if len(turned) == max(grid.shape)]
+        )
         self.standard_shape: Shape = best.shape
         self.cells: Array = best.ravel()  # [standard cell]: the user's cell
         self.blank = int(tiles.ravel()[self.cells].argmin())  # its standard home
@@ -87,6 +88,48 @@ class Goal:
         )
 
 
+class CornerGoal:
+    """Lets a solver that knows only the blank-last goal serve another, at the cost of a few moves.
+
+    The board is mirrored, and aims at the goal with its blank slid to the nearest corner. A solution ends by
+    sliding the blank back.
+    """
+
+    def __init__(self, goal: Array) -> None:
+        grid = np.arange(goal.size).reshape(goal.shape)
+        self._cells = _with_blank_last(goal, [grid])
+        slid = goal.ravel()[self._cells]
+        self._row, self._column = row, column = divmod(int(slid.argmin()), goal.shape[1])
+        slid[row:, column] = np.roll(slid[row:, column], -1)
+        slid[-1, column:] = np.roll(slid[-1, column:], -1)
+        self._names = np.zeros(goal.max() + 1, np.int16)
+        self._names[slid.ravel()[:-1]] = np.arange(1, goal.size)
+
+    def board(self, board: Array) -> Array:
+        renamed: Array = self._names[board.ravel()[self._cells]]
+        return renamed
+
+    def path(self, path: list[int], tap: bool) -> list[int]:
+        """From a solution of `self.board(board)`, one of `board`."""
+        left, up = self._cells[-1, self._column : -1][::-1], self._cells[self._row : -1, self._column][::-1]
+        back = [left[-1:], up[-1:]] if tap else [left, up]
+        cells: list[int] = np.concatenate([self._cells.ravel()[path], *back]).tolist()
+        return cells
+
+
+def _with_blank_last(goal: Array, grids: list[Array]) -> Array:
+    """Of these grids of cells and their mirror images, the one that has the goal's blank latest."""
+    mirrored = [grid[::down, ::right] for grid in grids for down in (1, -1) for right in (1, -1)]
+    return max(mirrored, key=lambda cells: int(goal.ravel()[cells].argmin()))
+
+
+@lru_cache
+def standard_goal(shape: Shape, blank: int) -> Array:
+    tiles = np.arange(1, shape[0] * shape[1] + 1, dtype=np.int16)
+    tiles[blank] = 0
+    return tiles.reshape(shape)
+
+
 def parities(boards: Array, columns: int) -> Array:
     """What no move changes: a move swaps two cells, and takes the blank to a cell of the other colour."""
     earlier, later = _pairs(boards.shape[1])
@@ -105,12 +148,16 @@ def _usual_goal(name: str, shape: Shape) -> Goal:
     return Goal(USUAL_GOALS[name](*shape), name)
 
 
-def goal_board(goal: Any, shape: Shape | None = None) -> Array | None:
-    """The tiles of a goal that is given as a board, or None for one that is given by name."""
-    if isinstance(goal, str) and goal.strip().lower() in USUAL_GOALS:
-        return None
+def goal_name(goal: Any) -> str | None:
+    """None if it is not a usual goal's name."""
+    name = goal.strip().lower() if isinstance(goal, str) else None
+    return name if name in USUAL_GOALS else None
+
+
+def goal_tiles(goal: Any, shape: Shape | None) -> Array | None:
+    """The tiles of a goal that is given as a board, or None for a usual goal's name."""
     try:
-        return read_tiles(goal, shape)
+        return None if goal_name(goal) else read_tiles(goal, shape)
     except ValueError as error:
         raise ValueError(
             f"goal must be one of {', '.join(USUAL_GOALS)}, or a board; in {reprlib.repr(goal)}, {error}"
@@ -119,8 +166,16 @@ def goal_board(goal: Any, shape: Shape | None = None) -> Array | None:
 
 def read_goal(goal: Any, shape: Shape) -> Goal:
     """`goal` is a usual goal's name, or a board of this shape."""
-    tiles = goal_board(goal, shape)
-    return _usual_goal(goal.strip().lower(), shape) if tiles is None else Goal(tiles)
+    tiles = goal_tiles(goal, shape)
+    return _usual_goal(goal_name(goal), shape) if tiles is None else Goal(tiles)
+
+
+def shape_of_goal(goal: Any) -> Shape | None:
+    """A goal that is written in rows gives flat boards its shape."""
+    with suppress(ValueError):  # `read_goal` will say what is wrong
+        if (tiles := goal_tiles(goal, None)) is not None and len(tiles) != tiles.shape[1]:
+            return len(tiles), tiles.shape[1]
+    return None
 
 
 def read_shape(shape: Any) -> Shape | None:
@@ -134,7 +189,7 @@ def read_shape(shape: Any) -> Shape | None:
 
 def read_problem(board: Any, goal: Any, shape: Any) -> tuple[Array, Goal]:
     """A board as (rows, columns), and a goal that it can reach."""
-    tiles = read_tiles(board, read_shape(shape))
+    tiles = read_tiles(board, read_shape(shape) or shape_of_goal(goal))
     target = read_goal(goal, tiles.shape)
     target.require_reachable(tiles)
     return tiles, target

@@ -5,6 +5,7 @@ deeper a batch of nodes at a time: it asks for all their table entries before it
 children without branching.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -61,16 +62,7 @@ class Deepening:
     def __init__(
         self, tables: Tables, tiles: Array, bounds: Array | None = None, states: Array | None = None
     ) -> None:
-        views = len(tables.views)
-        scratch = np.empty((4 + 2 * views, _CHILDREN), np.uint64)
-        self._tables = tables
-        self._search = Search(
-            np.empty((MAX_LENGTH + 1, _CHILDREN, views * len(tables.groups) + 1), np.int64),
-            np.zeros(MAX_LENGTH + 1, np.int64),
-            np.array([0, _UNKNOWN, 0, 0], np.int64),
-            *(scratch[0], scratch[1], scratch[2], scratch[3].view(np.int64)),
-            *(scratch[4 : 4 + views], scratch[4 + views :].view(np.int64)),
-        )
+        self._tables, self._search = tables, _new_search(tables)
         self.lengths = np.full(len(tiles), _UNKNOWN)
         self._boards = Boards(
             np.array(tiles, np.int16, order="C"),
@@ -103,6 +95,24 @@ class Deepening:
         """The blank's cells, for the board that was solved last."""
         cells: list[int] = self._boards.path[: self.lengths[self.lengths >= 0][-1]].tolist()
         return cells
+
+
+def table_estimate(tables: Tables) -> Callable[[Array], int]:
+    """A function that gives the tables' lower bound for a standard flat board."""
+    search = _new_search(tables)
+    return lambda tiles: _plant_root(tables, search, tiles, 0)
+
+
+def _new_search(tables: Tables) -> Search:
+    views = len(tables.views)
+    scratch = np.empty((4 + 2 * views, _CHILDREN), np.uint64)
+    return Search(
+        np.empty((MAX_LENGTH + 1, _CHILDREN, views * len(tables.groups) + 1), np.int64),
+        np.zeros(MAX_LENGTH + 1, np.int64),
+        np.array([0, _UNKNOWN, 0, 0], np.int64),
+        *(scratch[0], scratch[1], scratch[2], scratch[3].view(np.int64)),
+        *(scratch[4 : 4 + views], scratch[4 + views :].view(np.int64)),
+    )
 
 
 @kernel

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pocket_arcade.agents.puzzle.census import MAX_CENSUS_CELLS, census_of
-from pocket_arcade.agents.puzzle.goals import BLANK_LAST, Goal, read_goal, read_shape
+from pocket_arcade.agents.puzzle.goals import BLANK_LAST, Goal, read_goal, read_shape, shape_of_goal
 from pocket_arcade.agents.puzzle.ida_star import Deepening
 from pocket_arcade.agents.puzzle.moves import Shape, children, destinations, moved
 from pocket_arcade.agents.puzzle.progress import Progress
@@ -81,7 +81,7 @@ def boards_at_distance(
     Up to 9 cells, every such board is equally likely. Up to 16 cells, they are the ends of random walks.
     Boards are drawn independently, so they may repeat.
     """
-    target = read_goal(goal, read_shape(shape) or (4, 4))
+    target = read_goal(goal, read_shape(shape) or shape_of_goal(goal) or (4, 4))
     measure = Measure(target, tap, "small", jobs, progress)
     count = whole_number("count", count, 0, MAX_DRAWN_BOARDS)
     rng = np.random.default_rng(None if seed is None else seed_number(seed))
@@ -104,11 +104,7 @@ class Measure:
         self.goal, self._tap, self._tables = goal, flag("tap", tap), choice("tables", tables, PARTITIONS)
         self._jobs = whole_number("jobs", jobs, 1, MAX_JOBS)
         self._progress = Progress(flag("progress", progress))
-        if goal.tiles.size > most_exact_cells(tap):
-            raise ValueError(
-                f"the distance{' in taps' * tap} is known only up to {most_exact_cells(tap)} cells, and this "
-                f"board has {goal.tiles.size}; solve(board) gives an upper and a lower bound"
-            )
+        require_exact(goal.tiles.size, tap)
 
     def distances(self, boards: Array, suspected: Array | None = None) -> Array:
         """With `suspected` distances that are not too great, a board that needs more may get -1."""
@@ -137,6 +133,14 @@ def most_exact_cells(tap: bool) -> int:
     return MAX_CENSUS_CELLS if tap else MAX_EXACT_CELLS
 
 
+def require_exact(cells: int, tap: bool) -> None:
+    if cells > most_exact_cells(tap):
+        raise ValueError(
+            f"the distance{' in taps' * tap} is known only up to {most_exact_cells(tap)} cells, and this "
+            f"board has {cells}; solve(board) gives an upper and a lower bound"
+        )
+
+
 def _walk_out(measure: Measure, distance: int, count: int, rng: np.random.Generator) -> Array:
     """Each board takes random walks, and keeps those that end no nearer than before and not too far."""
     shape = measure.goal.tiles.shape
@@ -162,7 +166,7 @@ def _walk_out(measure: Measure, distance: int, count: int, rng: np.random.Genera
 
 def _read_batch(boards: Any, goal: Any, shape: Any) -> tuple[Array, Goal]:
     """Flat boards of one shape, and a goal that they all reach."""
-    shape = read_shape(shape)
+    shape = read_shape(shape) or shape_of_goal(goal)
     if isinstance(boards, str) or not hasattr(boards, "__len__") or getattr(boards, "ndim", 1) == 0:
         raise ValueError("boards must be a list or an array of boards; for one board, use [board]")
     boards = np.asarray(boards) if hasattr(boards, "__array__") else list(boards)

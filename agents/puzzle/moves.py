@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from functools import cache
+from itertools import groupby
 from typing import TypeAlias
 
 import numpy as np
 
+from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.puzzle.rules import DIRECTIONS, make_rules
+from pocket_arcade.envs.puzzle.rules import DIRECTIONS, MOVE_LETTERS, make_rules
 
 Shape: TypeAlias = tuple[int, int]
 
@@ -53,6 +55,16 @@ def blank_moves(board: Array, path: Iterable[int]) -> list[int]:
     return actions
 
 
+def path_of(board: Array, moves: str, tap: bool) -> list[int]:
+    """The path of moves that are written as letters. With `tap`, a run of one letter is one step."""
+    blank, path = int(board.argmin()), []
+    for letter, run in groupby(moves):
+        down, right = DIRECTIONS[MOVE_LETTERS.index(letter)]
+        cells = [blank := blank + down * board.shape[1] + right for _ in run]
+        path += cells[-1:] if tap else cells
+    return path
+
+
 def shortened(board: Array, path: Iterable[int], tap: bool) -> list[int]:
     """The path without moves that undo the one before, and with taps along one line joined."""
     ends, trail = destinations(board.shape, tap).tolist(), [int(board.argmin())]
@@ -64,3 +76,34 @@ def shortened(board: Array, path: Iterable[int], tap: bool) -> list[int]:
         else:
             trail.append(cell)
     return trail[1:]
+
+
+@kernel
+def slide_line(tiles: Array, columns: int, blank: int, cell: int) -> None:
+    """Takes the blank along its row or column to `cell`."""
+    stride = stride_toward(blank, cell, columns)
+    while blank != cell:
+        tiles[blank] = tiles[blank + stride]
+        blank += stride
+    tiles[cell] = 0
+
+
+@kernel(inline=True)
+def stride_toward(blank: int, cell: int, columns: int) -> int:
+    return (1 if abs(cell - blank) < columns else columns) * (1 if cell > blank else -1)
+
+
+def boards_along(board: Array, path: list[int]) -> Array:
+    """The flat board at the start, and after each step of the path."""
+    boards = np.empty((len(path) + 1, board.size), np.uint8)
+    boards[0] = board.ravel()
+    _follow(boards, board.shape[1], np.array([board.argmin(), *path], np.int64))
+    return boards
+
+
+@kernel
+def _follow(boards: Array, columns: int, blanks: Array) -> None:
+    for step in range(1, len(blanks)):
+        for cell in range(boards.shape[1]):
+            boards[step, cell] = boards[step - 1, cell]
+        slide_line(boards[step], columns, blanks[step - 1], blanks[step])

@@ -17,9 +17,6 @@ class PuzzleOptimum:
         """The fewest steps for each of the game's own observations."""
         return self._measure.distances(observations)
 
-    def __call__(self, tiles: Array) -> int:
-        return int(self.distances(tiles[None])[0])
-
 
 def fewest_steps_counter(game: Puzzle) -> PuzzleOptimum | None:
     """None where the solver proves no optimum."""

@@ -15,8 +15,12 @@ class Progress:
     def __init__(self, shown: bool) -> None:
         self._shown, self._started, self._due = shown, time.perf_counter(), FIRST_SECONDS
 
+    @property
+    def is_due(self) -> bool:
+        return self._shown and time.perf_counter() - self._started >= self._due
+
     def report(self, state: str) -> None:
-        elapsed = time.perf_counter() - self._started
-        if self._shown and elapsed >= self._due and sys.stderr is not None:
+        if self.is_due:
+            elapsed = time.perf_counter() - self._started
             self._due = elapsed + min(max(FIRST_SECONDS, elapsed / 2), MOST_SECONDS)
             print(f"Searching for {elapsed:.0f} s: {state}.\n", end="", file=sys.stderr, flush=True)

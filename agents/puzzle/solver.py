@@ -1,103 +1,207 @@
-"""Chooses the search that fits a board."""
+"""Chooses the searches that fit a board."""
 
-import time
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
+from pocket_arcade.agents.puzzle import anytime
+from pocket_arcade.agents.puzzle.bounds import lower_bound
+from pocket_arcade.agents.puzzle.census import MAX_CENSUS_CELLS, census_of
+from pocket_arcade.agents.puzzle.classroom import read_method, solve_by_the_book
+from pocket_arcade.agents.puzzle.goals import BLANK_LAST, CornerGoal, Goal, read_problem, standard_goal
 from pocket_arcade.agents.puzzle.ida_star import Deepening
-from pocket_arcade.agents.puzzle.peeling import Peeler
-from pocket_arcade.agents.puzzle.solution import Solution
-from pocket_arcade.agents.puzzle.tables import MAX_EXACT_CELLS as MAX_CELLS
-from pocket_arcade.agents.puzzle.tables import PARTITIONS, load_tables
-from pocket_arcade.envs.core.options import choice, flag
+from pocket_arcade.agents.puzzle.incumbent import Incumbent
+from pocket_arcade.agents.puzzle.labels import MAX_JOBS, require_exact
+from pocket_arcade.agents.puzzle.moves import Shape, children, path_of, shortened
+from pocket_arcade.agents.puzzle.proof import prove
+from pocket_arcade.agents.puzzle.solution import Solution, solution_of
+from pocket_arcade.agents.puzzle.tables import MAX_EXACT_CELLS, PARTITIONS, Tables, has_tables, load_tables
+from pocket_arcade.envs.core.options import choice, flag, real_number, whole_number
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.puzzle.boards import BLANK_FIRST, BLANK_LAST, read_board
-from pocket_arcade.envs.puzzle.rules import DIRECTIONS, MOVE_LETTERS
 
-# About a second. A large board's last corner is rarely harder, and then the beam finishes it instead.
-MAX_CORNER_NODES = 50_000_000
-_OPPOSITE_MOVES = str.maketrans("URDL", "DLUR")
+MAX_SECONDS = 1_000_000
+BEAM_SHARE = 0.6  # of `seconds` on the 24-puzzle, where the rest raises the lower bound
+NODES_PER_WIDTH = 500  # a beam this much narrower than a bound's nodes costs a tenth of the next bound
 
 
-def solve(board: Any, *, goal: str = BLANK_LAST, tables: str = "small", tap: bool = False) -> Solution:
-    """Solves a board given as text, lists or an array: optimally up to 16 cells, and quickly beyond.
+@dataclass(frozen=True)
+class Settings:
+    tap: bool = False
+    tables: str = "small"
+    seconds: float | None = None
+    optimal: bool = False
+    jobs: int = 1
+    progress: bool = False
 
-    `goal` is "blank-last" or "blank-first". `tables="large"` is faster on hard boards, after a longer first
-    build. With `tap`, a run of one letter is a single tap, and `length` counts those.
+    def uses_tables(self, shape: Shape) -> bool:
+        is_asked = shape[0] * shape[1] <= MAX_EXACT_CELLS or self.optimal or self.tables == "large"
+        return is_asked and not self.tap and has_tables(shape)
+
+
+def solve(
+    board: Any,
+    *,
+    goal: Any = BLANK_LAST,
+    shape: Shape | None = None,
+    tables: str = "small",
+    tap: bool = False,
+    seconds: float | None = None,
+    optimal: bool = False,
+    jobs: int = 1,
+    algorithm: str | None = None,
+    heuristic: str | Callable[[Array], float] | None = None,
+    progress: bool = True,
+) -> Solution:
+    """Solves a board given as text, lists or an array: optimally up to 16 cells, and nearly so beyond.
+
+    A flat board, such as an observation, is square unless `shape` is (rows, columns). `goal` is
+    "blank-last", "blank-first", "snail" or a board. With `tap`, a run of one letter is a single tap, and
+    `length` counts those. `seconds` searches for that long, and gives the best solution found. `optimal`
+    proves a shortest solution of a 5x5 board too, on `jobs` threads. `tables="large"` makes proofs faster,
+    after a longer first build. A search that passes a second writes its `progress` to standard error.
+
+    `algorithm` ("ida-star", "a-star" or "bfs") and `heuristic` choose a plain textbook search instead.
+    The heuristic is "none", "misplaced", "manhattan", "linear-conflict", "patterns", or a function of the
+    board as a (rows, columns) array.
     """
-    tiles = read_board(board, goal=goal)
-    tables, tap = choice("tables", tables, PARTITIONS), flag("tap", tap)
-    _get_ready(*tiles.shape, tap, tables)
-    started = time.perf_counter()
-    path, nodes = plan(tiles, tap, tables)
-    seconds = round(time.perf_counter() - started, 6)
-    moves = "".join(MOVE_LETTERS[action] for action in blank_moves(tiles, path))
-    return toward(goal, Solution(moves, len(path), tiles.size <= MAX_CELLS and not tap, nodes, seconds))
+    tiles, target = read_problem(board, goal, shape)
+    solver = make_solver(tables, tap, seconds, optimal, jobs, algorithm, heuristic, progress)
+    return solver(tiles, target)
 
 
-def distance(board: Any, *, goal: str = BLANK_LAST, tables: str = "small") -> int:
-    """The fewest moves that solve a board of up to 16 cells."""
-    tiles = read_board(board, goal=goal)
-    if tiles.size > MAX_CELLS:
-        raise ValueError(
-            f"the distance is known only up to {MAX_CELLS} cells, and this board has {tiles.size}; "
-            "solve(board).length is an upper bound"
-        )
-    return len(plan(tiles, False, choice("tables", tables, PARTITIONS))[0])
+def distance(
+    board: Any,
+    *,
+    goal: Any = BLANK_LAST,
+    shape: Shape | None = None,
+    tables: str = "small",
+    tap: bool = False,
+    progress: bool = True,
+) -> int:
+    """The fewest moves that solve a board of up to 16 cells; or taps, up to 9 cells. See `solve`."""
+    tiles, target = read_problem(board, goal, shape)
+    require_exact(tiles.size, flag("tap", tap))
+    return make_solver(tables, tap, progress=progress)(tiles, target).length
 
 
-def toward(goal: str, solution: Solution) -> Solution:
-    """A solution of the board that `read_board` returned, as moves on the board that it was given."""
-    if goal == BLANK_FIRST:
-        return replace(solution, moves=solution.moves.translate(_OPPOSITE_MOVES))
-    return solution
+def make_solver(
+    tables: str,
+    tap: bool,
+    seconds: float | None = None,
+    optimal: bool = False,
+    jobs: int = 1,
+    algorithm: str | None = None,
+    heuristic: Any = None,
+    progress: bool = True,
+) -> Callable[[Array, Goal], Solution]:
+    """Checks `solve`'s settings. The solver takes a (rows, columns) board and a goal that it can reach."""
+    settings = Settings(
+        flag("tap", tap),
+        choice("tables", tables, PARTITIONS),
+        None if seconds is None else real_number("seconds", seconds, 0, MAX_SECONDS),
+        flag("optimal", optimal),
+        whole_number("jobs", jobs, 1, MAX_JOBS),
+        flag("progress", progress),
+    )
+    if algorithm is None and heuristic is None:
+        return lambda board, goal: _solve(board, goal, settings)
+    if tap or optimal or seconds is not None:
+        name = "tap" if tap else "optimal" if optimal else "seconds"
+        raise ValueError(f"{name} is for the tuned solver, and cannot go with an algorithm or a heuristic")
+    method = read_method(algorithm, heuristic)
+    return lambda board, goal: solve_by_the_book(board, goal, *method, tables, progress)
 
 
-def plan(board: Array, tap: bool, tables: str = "small") -> tuple[list[int], int]:
-    """The cell that the blank goes to at each move or tap, and the nodes generated."""
-    if board.size <= MAX_CELLS and not tap:
-        path, nodes = _plan_optimally(board, tables, max_nodes=None)
-        assert path is not None
-        return path, nodes
-    peeler = Peeler(board, tap)
-    peeler.peel_down_to(MAX_CELLS)
-    path, nodes = (None, 0) if tap else _plan_optimally(peeler.remainder(), tables, MAX_CORNER_NODES)
-    if path is None:
-        peeler.finish()
+def toward_any_goal(solver: Callable[[Array], Solution]) -> Callable[[Array, Goal], Solution]:
+    """Extends a solver that knows only the blank-last goal, and adds a lower bound to its answers."""
+
+    def solve_toward(board: Array, goal: Goal) -> Solution:
+        corner = CornerGoal(goal.tiles)
+        turned = corner.board(board)
+        found = solver(turned)
+        path = shortened(board, corner.path(path_of(turned, found.moves, False), False), False)
+        return solution_of(board, path, lower_bound(board, goal.tiles, False), found.nodes, found.seconds)
+
+    return solve_toward
+
+
+def plan(board: Array, goal: Goal, settings: Settings) -> tuple[list[int], Incumbent]:
+    """The cell that the blank goes to at each move or tap, and what the search knows."""
+    best = _search(goal.standard(board.ravel()).reshape(goal.standard_shape), goal.blank, settings)
+    assert best.path is not None
+    return goal.cells[best.path].tolist(), best
+
+
+def _search(board: Array, blank: int, settings: Settings) -> Incumbent:
+    """From a standard board, toward the goal that has its blank in the cell `blank`."""
+    shape, goal = board.shape, standard_goal(board.shape, blank)
+    best = Incumbent(board, goal, settings.tap, settings.seconds, settings.progress)
+    if settings.tap and board.size <= MAX_CENSUS_CELLS:
+        best.path, best.nodes = census_of(shape, blank, True).shortest_path(board.ravel())
+        best.lower_bound = len(best.path)
+    elif settings.uses_tables(shape):
+        _search_with_tables(best, load_tables(shape, settings.tables, blank), settings)
     else:
-        peeler.follow(peeler.corner.ravel()[path].tolist())
-    return peeler.path, peeler.nodes + nodes
+        best.lower_bound = lower_bound(board, goal, settings.tap)
+        _search_without_proof(best, settings.seconds)
+    return best
 
 
-def blank_moves(board: Array, path: list[int]) -> list[int]:
-    """A path as single moves of the blank, numbered as the environment's actions."""
-    columns, blank, actions = board.shape[1], int(board.argmin()), []
-    for cell in path:
-        down, right = cell // columns - blank // columns, cell % columns - blank % columns
-        cells = abs(down + right)
-        actions += [DIRECTIONS.index((down // cells, right // cells))] * cells
-        blank = cell
-    return actions
+def _solve(board: Array, goal: Goal, settings: Settings) -> Solution:
+    if settings.optimal and board.size > MAX_CENSUS_CELLS and not settings.uses_tables(goal.standard_shape):
+        raise ValueError(
+            f"a shortest solution can be proved only up to {MAX_EXACT_CELLS} cells and on 5x5, and in taps "
+            f"up to {MAX_CENSUS_CELLS} cells; for this {len(board)}x{board.shape[1]} board, give it seconds"
+        )
+    quick = replace(settings, seconds=None if settings.seconds is None else 0, jobs=1, progress=False)
+    _get_ready(goal.standard_shape, goal.blank, quick)
+    path, best = plan(board, goal, settings)
+    return solution_of(board, path, best.lower_bound, best.nodes, best.elapsed)
 
 
 @cache
-def _get_ready(rows: int, columns: int, tap: bool, tables: str) -> None:
-    """Solves the goal itself, so that loading tables and kernels does not count as search."""
-    plan(np.roll(np.arange(rows * columns, dtype=np.int16), -1).reshape(rows, columns), tap, tables)
+def _get_ready(shape: Shape, blank: int, settings: Settings) -> None:
+    """Solves a board one move from the goal, so that loading tables and kernels does not count as search."""
+    goal = standard_goal(shape, blank)
+    board = children(goal.reshape(1, -1), shape)[0][0].reshape(shape)
+    _search(board, blank, settings)
+    if settings.seconds is not None or goal.size > MAX_EXACT_CELLS:
+        anytime.get_ready(Incumbent(board, goal, settings.tap, None, False))
 
 
-def _plan_optimally(board: Array, tables: str, max_nodes: int | None) -> tuple[list[int] | None, int]:
-    rows, columns = board.shape
-    if columns <= rows:
-        search = Deepening(load_tables((rows, columns), tables, board.size - 1), board.reshape(1, -1))
-        while not search.advance():
-            if max_nodes is not None and search.nodes > max_nodes:
-                return None, search.nodes
-        return search.path, search.nodes
-    cells = np.arange(board.size).reshape(rows, columns).T.ravel()
-    reflected_tiles = np.append(0, cells.argsort() + 1).astype(np.int16)
-    path, nodes = _plan_optimally(reflected_tiles[board.T], tables, max_nodes)
-    return None if path is None else cells[path].tolist(), nodes
+def _search_without_proof(best: Incumbent, seconds: float | None) -> None:
+    if np.array_equal(best.board, best.goal):
+        best.offer([])
+    elif seconds is None:
+        anytime.search(best, anytime.DEFAULT_WIDTH)
+    else:
+        anytime.shorten(best, seconds)
+
+
+def _search_with_tables(best: Incumbent, tables: Tables, settings: Settings) -> None:
+    search, is_small = Deepening(tables, best.board.reshape(1, -1)), best.board.size <= MAX_EXACT_CELLS
+    runs_to_the_end = is_small and settings.seconds is None and settings.jobs == 1
+    while not (solved := search.advance()) and runs_to_the_end:
+        best.lower_bound = search.bound
+        best.report(search.nodes)
+    best.lower_bound, best.nodes = search.bound, search.nodes
+    if solved:
+        best.offer(search.path)
+        return
+    width = anytime.DEFAULT_WIDTH
+
+    def widen(nodes: int) -> None:
+        nonlocal width
+        wider = min(nodes // NODES_PER_WIDTH, anytime.MAX_WIDTH)
+        if best.path is not None and settings.seconds is None and wider >= 2 * width:
+            anytime.search(best, width := wider)
+
+    if settings.seconds is not None:
+        anytime.shorten(best, best.time_left * (1 - BEAM_SHARE if is_small else BEAM_SHARE))
+    elif not is_small:
+        anytime.search(best, width)
+    if is_small or settings.optimal or settings.seconds is not None:
+        prove(best, tables, settings.jobs, widen)

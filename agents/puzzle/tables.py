@@ -73,6 +73,10 @@ class Tables(NamedTuple):
 _loading = Lock()
 
 
+def has_tables(shape: Shape) -> bool:
+    return shape in PARTITIONS["small"]
+
+
 def load_tables(shape: Shape, size: str, blank: int) -> Tables:
     """For the standard goal whose blank is in the cell `blank`. Builds them on first use.
 

@@ -1,12 +1,12 @@
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,24 +15,35 @@ from pocket_arcade.cli.solving import input_boards, numbered_answers, solve_opti
 
 if TYPE_CHECKING:
     from pocket_arcade.agents.puzzle import Solution
+    from pocket_arcade.agents.puzzle.goals import Goal
     from pocket_arcade.envs.core.state import Array
+
+
+def _words(*words: str) -> click.Choice[str]:
+    return click.Choice(words, case_sensitive=False)
 
 
 @click.command("puzzle")
 @solve_options
 @click.option(
-    "--goal",
-    type=click.Choice(["blank-last", "blank-first"], case_sensitive=False),
-    default="blank-last",
-    help="Where the solved board has its blank.",
+    "--goal", metavar="GOAL", default="blank-last", help="blank-last, blank-first, snail or a board."
 )
+@click.option("--shape", metavar="ROWSxCOLUMNS", help="For boards that are written without row breaks.")
+@click.option("--tap", is_flag=True, help="Count a slide of several tiles in a line as one move.")
+@click.option("--seconds", type=float, help="Search for this long per board, and give the best found.")
+@click.option("--optimal", is_flag=True, help="Prove a shortest 5x5 solution, on --jobs threads per board.")
 @click.option(
     "--tables",
-    type=click.Choice(["small", "large"], case_sensitive=False),
+    type=_words("small", "large"),
     default="small",
-    help="Large ones are faster on hard boards, and take 200 MB of disk for the 15-puzzle.",
+    help="Large ones make proofs faster, and take some hundred MB of disk.",
 )
-@click.option("--tap", is_flag=True, help="Count a slide of several tiles in a line as one move.")
+@click.option("--algorithm", type=_words("ida-star", "a-star", "bfs"), help="Use a plain textbook search.")
+@click.option(
+    "--heuristic",
+    type=_words("none", "misplaced", "manhattan", "linear-conflict", "patterns"),
+    help="The textbook search's heuristic; by default manhattan.",
+)
 @click.option("--agent", default="expert", help="expert, value, or the folder of a value run.")
 @click.option("--beam", type=click.IntRange(1), help="Boards that a value agent keeps at each step.")
 def command(
@@ -42,57 +53,67 @@ def command(
     as_json: bool,
     out: Path | None,
     goal: str,
-    tables: str,
-    tap: bool,
+    shape: str | None,
     agent: str,
     beam: int | None,
+    **settings: Any,
 ) -> None:
-    """Solve sliding puzzles: optimally up to 16 cells, and quickly up to 10x10.
+    """Solve sliding puzzles: optimally up to 16 cells, and nearly so up to 10x10.
 
     BOARD is the tiles row by row, with 0, _ or x for the blank, as in "8 6 7 / 2 5 4 / 3 _ 1".
     The answer is the blank's moves: Up, Right, Down and Left.
     """
+    from pocket_arcade.agents.puzzle.goals import goal_tiles, read_goal, read_shape, shape_of_goal
     from pocket_arcade.envs.puzzle.board_files import read_boards
-    from pocket_arcade.envs.puzzle.boards import read_board
 
-    boards = input_boards(board, file, read_boards, "its tiles, such as 8 6 7 / 2 5 4 / 3 0 1")
-    solve = _solver(agent, beam, tables, tap)
-    from pocket_arcade.agents.puzzle.solver import toward
+    size = read_shape(_sides(shape)) or shape_of_goal(goal)
+    goal_tiles(goal, size)  # a bad goal is reported once, and not for every board
+    example = "its tiles, such as 8 6 7 / 2 5 4 / 3 0 1"
+    boards = input_boards(board, file, partial(read_boards, shape=size), example)
+    threads = jobs if settings["optimal"] else 1
+    solver = _solver(agent, beam, threads, settings)
 
-    def turn_and_solve(given: Array) -> tuple[Array, Solution]:
-        tiles = read_board(given, goal=goal)
-        return tiles, solve(tiles)
+    def solve(tiles: Array) -> Solution:
+        target = read_goal(goal, tiles.shape)
+        target.require_reachable(tiles)
+        return solver(tiles, target)
 
     if out is not None:
         boards = iter(few := list(islice(boards, 2)))
         if len(few) > 1:
             raise ValueError(f"--out animates one board, and {file} holds several")
-    for line, _, (tiles, solution) in numbered_answers(boards, turn_and_solve, jobs, as_json):
-        answer = toward(goal, solution)
+    for line, tiles, solution in numbered_answers(boards, solve, jobs // threads, as_json):
         if as_json:
-            print_json({**asdict(answer), "line": line})
+            print_json({**asdict(solution), "line": line})
         else:
-            print(_describe(answer, tap), flush=True)
+            print(_describe(solution, settings["tap"]), flush=True)
         if out is not None:
-            if goal == "blank-first":
-                print(
-                    "The animation shows the board turned half round, with its blank last.", file=sys.stderr
-                )
-            _animate(tiles, solution, tap, out)
+            _animate(tiles, solution, settings["tap"], out)
 
 
-def _solver(agent: str, beam: int | None, tables: str, tap: bool) -> Callable[[Array], Solution]:
+def _sides(shape: str | None) -> list[int] | None:
+    if shape is not None and not re.fullmatch(
+        r"\d{1,3}\s*[x,\N{MULTIPLICATION SIGN}]\s*\d{1,3}", shape.lower()
+    ):
+        raise ValueError(f"--shape must be rows and columns, such as 2x8, not {shape!r}")
+    return None if shape is None else [int(side) for side in re.findall(r"\d+", shape)]
+
+
+def _solver(
+    agent: str, beam: int | None, threads: int, settings: dict[str, Any]
+) -> Callable[[Array, Goal], Solution]:
+    from pocket_arcade.agents.puzzle.solver import make_solver, toward_any_goal
+
     if agent == "expert":
         if beam is not None:
             raise ValueError("--beam is for --agent value")
-        from pocket_arcade.agents.puzzle import solve
-
-        return partial(solve, tables=tables, tap=tap)
-    if tap or tables != "small":
-        raise ValueError(f"{'--tap' if tap else '--tables'} is for the expert, not for --agent {agent}")
+        return make_solver(jobs=threads, **settings)
+    for name, value in settings.items():
+        if value is not None and value is not False and value != "small":
+            raise ValueError(f"--{name} is for the expert, not for --agent {agent}")
     from pocket_arcade.agents.puzzle.value import value_solver
 
-    return value_solver(agent, beam)
+    return toward_any_goal(value_solver(agent, beam))
 
 
 def _describe(solution: Solution, tap: bool) -> str:
@@ -100,29 +121,28 @@ def _describe(solution: Solution, tap: bool) -> str:
         return "0 moves: the board is already solved"
     unit = ("tap" if tap else "move") + ("s" if solution.length > 1 else "")
     moves = " ".join("".join(run) for _, run in groupby(solution.moves)) if tap else solution.moves
-    proof = "optimal" if solution.optimal else "not proved optimal"
+    proof = "optimal" if solution.optimal else f"not proved optimal, at least {solution.lower_bound}"
     return f"{solution.length} {unit}, {proof} ({solution.nodes:,} nodes, {solution.seconds:.3f} s): {moves}"
 
 
 def _animate(tiles: Array, solution: Solution, tap: bool, out: Path) -> None:
-    from pocket_arcade.animation import episode_frames, present
+    """An environment knows only one goal, so the states that the view draws are made here."""
+    from pocket_arcade.agents.puzzle.moves import boards_along, path_of
+    from pocket_arcade.animation import Step, present, step_frames
 
     if not solution.length:
         raise ValueError(f"there are no moves to animate, so {out} was not written")
-    rows, columns = tiles.shape
-    env = make_env(
-        "Puzzle15-v0", {"rows": rows, "columns": columns, "tap": tap, "max_steps": solution.length}
-    )
-    actions = _actions(tiles, solution.moves, tap)
-    frames = episode_frames(env, env.reset(options={"board": tiles}), lambda *_: next(actions, None))
-    present(frames, env.renderer.view.fps, "solution", out)
-
-
-def _actions(tiles: Array, moves: str, tap: bool) -> Iterator[int]:
-    from pocket_arcade.envs.puzzle.rules import DIRECTIONS, MOVE_LETTERS
-
-    blank = int(tiles.argmin())
-    for action, run in groupby(map(MOVE_LETTERS.index, moves)):
-        (down, right), cells = DIRECTIONS[action], len(list(run))
-        blank += cells * (down * tiles.shape[1] + right)
-        yield from [blank] if tap else [action] * cells
+    env = make_env("Puzzle15-v0", {"rows": len(tiles), "columns": tiles.shape[1], "tap": tap})
+    boards, states = boards_along(tiles, path_of(tiles, solution.moves, tap)), []
+    for step, board in enumerate(boards):
+        state = env.batch.game.new_state(1)
+        state.tiles[0], state.episodes.steps[0], state.episodes.success[0] = (
+            board,
+            step,
+            step == solution.length,
+        )
+        states.append(state)
+    view: Any = env.renderer.view
+    view.goal = boards[-1]
+    steps = (Step(before, None, after) for before, after in pairwise(states))
+    present(step_frames(view, states[0], steps), view.fps, "solution", out)

@@ -1,6 +1,7 @@
 """A sliding puzzle and a breadth-first search that share nothing with the solvers."""
 
 from functools import cache
+from itertools import groupby
 
 import gymnasium as gym
 import numpy as np
@@ -62,3 +63,16 @@ def shuffled(rows, columns, seed):
 def reference_boards(name):
     rows = [list(map(int, line.split())) for line in reference_rows(name)]
     return [(row[1], grid(row[2:], round(len(row[2:]) ** 0.5))) for row in rows]
+
+
+def replay(board, solution, tap=False):
+    """Plays a solution in the environment, which must end at its last step and within the step limit."""
+    rows, columns = np.shape(board)
+    env = gym.make("Puzzle15-v0", rows=rows, columns=columns, tap=tap)
+    tiles, actions = tuple(env.reset(options={"board": board})[0].tolist()), []
+    for run in ["".join(run) for _, run in groupby(solution.moves)] if tap else solution.moves:
+        tiles = played(grid(tiles, columns), run)
+        actions.append(tiles.index(0) if tap else "URDL".index(run))
+    assert [env.step(action)[2:4] for action in actions] == [(False, False)] * (solution.length - 1) + [
+        (True, False)
+    ]

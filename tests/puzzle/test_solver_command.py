@@ -21,16 +21,30 @@ def test_one_board(cli):
     result = cli("solve", "puzzle", "1", "2", "3", "/", "_", "4", "5", "--json")
     (record,) = records(result)
     assert result.status == 0
-    assert list(record) == ["moves", "length", "optimal", "nodes", "seconds", "line"]
+    assert list(record) == ["moves", "length", "optimal", "nodes", "seconds", "lower_bound", "line"]
     assert (record["moves"], record["length"], record["optimal"]) == ("RR", 2, True)
     assert cli("solve", "puzzle", HARDEST_EIGHT).out.startswith("31 moves, optimal")
-    assert cli("solve", "puzzle", "1 2 3/_ 4 5", "--tap").out.startswith("1 tap, not proved optimal")
+    assert cli("solve", "puzzle", "1 2 3/_ 4 5", "--tap").out.startswith("1 tap, optimal")
 
 
 def test_blank_first_moves_fit_the_board_as_given(cli):
     board = "1 5 2 3 4 0 6 7 8 9 10 11 12 13 14 15"
     assert records(cli("solve", "puzzle", board, "--goal", "blank-first", "--json"))[0]["moves"] == "UL"
     assert "--goal blank-first" in cli("solve", "puzzle", board).err
+
+
+def test_goals_shapes_and_searches_reach_the_solver(cli):
+    def answer(*arguments):
+        return records(cli("solve", "puzzle", *arguments, "--json"))[0]
+
+    assert answer("2 8 3/1 6 4/7 0 5", "--goal", "SNAIL")["moves"] == "UULDR"
+    assert answer("1 2 3 0 4 5", "--goal", "1 2 3/4 0 5")["moves"] == "R"
+    assert answer("1 2 3 0 5 4", "--shape", "3x2")["moves"] == "D"
+    assert answer(HARDEST_EIGHT, "--optimal", "--jobs", 2, "--seconds", 5)["lower_bound"] == 31
+    assert (
+        answer("1 2 3/_ 4 5", "--algorithm", "bfs")["nodes"]
+        > answer("1 2 3/_ 4 5", "--heuristic", "misplaced")["nodes"]
+    )
 
 
 @pytest.mark.parametrize("jobs", [1, 3])
@@ -56,6 +70,13 @@ def test_answers_keep_their_order_around_a_bad_board(cli, jobs):
         (["1 2 3 0", "--out", "a.gif"], "no moves"),
         ([HARDEST_EIGHT, "--beam", "8"], "--agent value"),
         ([HARDEST_EIGHT, "--agent", "value", "--tap"], "for the expert"),
+        ([HARDEST_EIGHT, "--agent", "value", "--seconds", "0"], "--seconds is for the expert"),
+        (["--file", "two.txt", "--goal", "spiral"], "blank-first, snail, or a board"),
+        (["--file", "two.txt", "--seconds", "nan"], "seconds must be a number"),
+        (["--file", "two.txt", "--algorithm", "bfs", "--heuristic", "manhattan"], "no heuristic"),
+        (["--file", "two.txt", "--algorithm", "bfs", "--tap"], "tap is for the tuned solver"),
+        ([HARDEST_EIGHT, "--shape", "3"], "such as 2x8"),
+        ([HARDEST_EIGHT, "--goal", "1 2/3 0"], "must be 3x3"),
     ],
 )
 def test_bad_input_gets_one_line(cli, tmp_path, arguments, reason):
@@ -78,7 +99,7 @@ def test_large_tables_are_announced_and_built_only_on_request(cli, tmp_path, mon
     assert list(tmp_path.glob("tables/*large*.bin"))
 
 
-@pytest.mark.parametrize("flags", [[], ["--tap"]])
+@pytest.mark.parametrize("flags", [[], ["--tap"], ["--goal", "1 2 3/4 0 5"]])
 def test_out_animates_the_solution(cli, tmp_path, flags):
     assert cli("solve", "puzzle", "1 2 3/_ 4 5", "--out", "a.gif", *flags).status == 0
     with Image.open(tmp_path / "a.gif") as animation:

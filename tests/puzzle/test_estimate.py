@@ -1,0 +1,42 @@
+"""The learned estimate: its updates move by move, and its training."""
+
+import numpy as np
+import pytest
+from puzzle.oracle import shuffled
+
+from pocket_arcade.agents.puzzle import estimate, fit_estimate
+from pocket_arcade.agents.puzzle.learned_beam import LearnedBeam
+from pocket_arcade.agents.puzzle.moves import boards_along
+
+
+def whole_estimate(weights, side, tiles):
+    """In moves, straight from the stored weights."""
+    cells = np.arange(side * side)
+    sums = weights.bias + weights.hidden[tiles, cells].sum(axis=0)
+    hidden = sums.clip(0) @ weights.output[tiles.argmin()] / estimate.HIDDEN_ONE**2
+    codes = estimate.displacement_codes(side)[cells, tiles.argsort()]
+    first, second, _ = estimate.pair_list(side).T
+    pairs = weights.pairs[np.arange(len(first)), codes[first], codes[second]]
+    return hidden + (weights.singles[tiles, cells].sum() + pairs.sum()) / estimate.MOVE
+
+
+@pytest.mark.parametrize(
+    ("side", "tap"), [(side, tap) for tap in (False, True) for side in estimate.shipped_sides(tap)]
+)
+def test_updates_move_by_move_agree_with_the_whole_sum(side, tap):
+    weights, board = estimate.load_weights(side, tap), shuffled(side, side, 0)
+    beam, gaps = LearnedBeam(estimate.load_estimate(side, tap), board, tap, 1, 20, 20), []
+    while not beam.advance(1, 1):
+        gaps.append(beam.best_score - whole_estimate(weights, side, boards_along(board, beam.path())[-1]))
+    assert len(gaps) > 10
+    assert np.ptp(gaps) < 0.1
+
+
+@pytest.mark.slow
+def test_training_shortens_the_solutions():
+    def mean_length(rate):
+        learned = estimate.arranged(fit_estimate.fit(3, False, 6, rate=rate), 3)
+        games = [fit_estimate.play(learned, shuffled(3, 3, seed), False, 4) for seed in range(100)]
+        return np.mean([len(boards) - 1 if arrived else 60 for boards, arrived in games])
+
+    assert mean_length(fit_estimate.LEARNING_RATE) < 0.85 * mean_length(0)
