@@ -17,8 +17,8 @@ FILLED = 2 * PER_RUN  # the input that says whether a slot holds a swap
 @kernel
 def list_legal(rules: Rules, observations: Array, legal: Array, order: Array) -> None:
     """The legal swaps first. The other slots get an illegal one, which the mask then rules out."""
-    for world, tiles in enumerate(observations):
-        planes = pack(rules.layout, tiles[:-1], rules.colors)
+    for world in range(len(observations)):  # `enumerate` would give rows that `pack` refuses
+        planes = pack(rules.layout, observations[world, :-1], rules.colors)
         mark_swaps(rules.layout, rules.swap_actions, planes, rules.colors, legal)
         order[world, :] = np.argmin(legal)
         slot = 0
