@@ -19,6 +19,7 @@ NETWORKS = (
     "squashed",  # an MLP under tanh
     "lstm",  # the first of the layers is an LSTM
     "cost-to-go",  # searched with, by the game's `value.py`
+    "move-costs",  # the same, with an output for the board after each move
 )
 
 
@@ -33,6 +34,10 @@ class Card:
     play: str
     memory: str
     command: str  # that trained it
+
+    @property
+    def searches(self) -> bool:
+        return self.network in ("cost-to-go", "move-costs")
 
     def write(self, folder: Path) -> None:
         CARD.write(folder / CARD_FILE, self)

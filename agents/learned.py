@@ -154,7 +154,7 @@ def load_agent(card: Card, weights: Path, env: AnyEnv, seed: int | None) -> Agen
     agent: LearnedAgent
     try:
         require_fit(card, game)
-        if card.network == "cost-to-go":
+        if card.searches:
             agent = game.spec.load("cost_to_go").ValueAgent(env, card)
         else:
             agent = NetworkAgent(env, card, seed)

@@ -22,7 +22,7 @@ Values: TypeAlias = Any  # a float32 NumPy array or torch tensor, with one row p
 @singledispatch
 def relu(values: Values) -> Values:
     """May overwrite its argument."""
-    return np.maximum(values, 0, out=values)
+    return np.maximum(values, np.zeros(values.shape[-1], values.dtype), out=values)  # a scalar is slower
 
 
 @singledispatch

@@ -24,17 +24,23 @@ DEFAULT_BEAM, MAX_BEAM = 3584, 65_536
 MEMORY = f"the plan from a beam search {DEFAULT_BEAM:,} wide"
 
 
-def cost_network(game: Puzzle, layers: list[int]) -> Network:
+def cost_network(game: Puzzle, layers: list[int], per_move: bool = False) -> Network:
     if game.tap:
         raise ValueError("a cost to go counts single moves, so it cannot play the tap game")
-    return features_for(game).plain_network(layers, 1)
+    return features_for(game).plain_network(layers, len(MOVE_LETTERS) if per_move else 1)
+
+
+def _cost_to_go(game: Puzzle, card: Card) -> tuple[Network, CostToGo]:
+    per_move = card.network == "move-costs"
+    network = cost_network(game, card.layers, per_move)
+    return network, CostToGo(game, network, per_move)
 
 
 class ValueAgent(LearnedAgent):
     def __init__(self, env: AnyEnv, card: Card, beam: int = DEFAULT_BEAM) -> None:
         super().__init__(env, card)
-        self.network = cost_network(self._game, card.layers)
-        self._cost, self._beam = CostToGo(self._game, self.network), beam
+        self.network, self._cost = _cost_to_go(self._game, card)
+        self._beam = beam
         self._plans: dict[int, dict[bytes, int]] = {}  # for each world, the action at each board on its way
 
     def _act_on_batch(self, observations: Array, masks: Array | None) -> Array:
@@ -58,15 +64,14 @@ def value_solver(name_or_folder: str, beam: int | None) -> Callable[[Array], Sol
     """Solves (rows, columns) boards that are known to be solvable, with the blank last in the goal."""
     width = DEFAULT_BEAM if beam is None else whole_number("beam", beam, 1, MAX_BEAM)
     card, weights = find_weights(name_or_folder, "Puzzle15-v0")
-    if card.network != "cost-to-go":
+    if not card.searches:
         raise ValueError(
             f"{name_or_folder} was trained with {card.algo}; solving needs one trained with value"
         )
     game = Puzzle.from_options(listings()[card.id].options | card.options | {"max_steps": None})
-    network = cost_network(game, card.layers)
+    network, cost = _cost_to_go(game, card)
     load_weights(network, weights)
-    cost = CostToGo(game, network)
-    cost.costs(np.arange(game.rows * game.columns, dtype=np.int16)[None])  # kernels load outside the timing
+    cost.warm_up()  # outside the timing
 
     def solve(board: Array) -> Solution:
         if board.shape != (game.rows, game.columns):
