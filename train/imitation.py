@@ -34,6 +34,12 @@ class Settings(CommonSettings):
     guided_share: Annotated[
         float, Option("The share of the run over which the expert hands the play to the learner.", 0.001, 1)
     ] = 0.5
+    learner_share: Annotated[
+        float, Option("The share of steps that the learner plays after that. 0 is behaviour cloning.", 0, 1)
+    ] = 1.0
+    temperature: Annotated[
+        float, Option("Under 1, an agent that samples favours the expert's likeliest action more.", 0.01, 1)
+    ] = 1.0
 
 
 class ImitationLearner(Learner[Settings]):
@@ -58,6 +64,7 @@ class ImitationLearner(Learner[Settings]):
 
     def _scores(self, inputs: Any, allowed: Any) -> Tensor:
         scores: Tensor = self.network(torch.as_tensor(inputs, device=self.device))[:, :-1]
+        scores = scores * self.settings.temperature  # play leaves this out, so its scores lie further apart
         return scores.masked_fill(~torch.as_tensor(allowed, device=self.device), MASKED_SCORE)
 
     def _play_step(self) -> float:
@@ -75,7 +82,8 @@ class ImitationLearner(Learner[Settings]):
 
         with torch.no_grad():
             own = self._scores(inputs, allowed).argmax(dim=1).cpu().numpy()
-        guided = usable & (self._rng.random(len(own)) >= self.progress / self.settings.guided_share)
+        own_share = self.settings.learner_share * min(self.progress / self.settings.guided_share, 1)
+        guided = usable & (self._rng.random(len(own)) >= own_share)
         self.env.step(np.where(guided, labels, own))
         self.steps += len(own)
         return float((own == labels).mean())

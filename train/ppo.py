@@ -21,6 +21,7 @@ from pocket_arcade.envs.core.state import Array
 from pocket_arcade.train.runs.batched_ppo import BatchedPPO
 from pocket_arcade.train.runs.learner import MASKED_SCORE
 from pocket_arcade.train.runs.sb3_learner import RewardSettings, Sb3Learner
+from pocket_arcade.train.runs.self_imitation import SelfImitation
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,9 @@ class Settings(RolloutSettings):
     bfloat16: Annotated[
         bool, Option("Whether layers run in bfloat16, which is faster. A CPU without it ignores this.")
     ] = False
+    self_imitation: Annotated[
+        float, Option("The weight of repeating the discrete actions that led to an unexpected reward.", 0, 10)
+    ] = 0.0
 
 
 class NetworkPolicy(MaskableActorCriticPolicy):
@@ -140,6 +144,9 @@ class PpoLearner(Sb3Learner[Settings]):
             policy = {"network": self.network, "critic": critic, "bfloat16": settings.bfloat16}
             self.model = BatchedPPO(NetworkPolicy, policy_kwargs=policy, **arguments)
             arguments["env"].future_value = self._future_value
+            self._self_imitation = SelfImitation(settings.self_imitation)
+        elif settings.self_imitation:
+            raise ValueError("self_imitation needs discrete actions, and these are continuous")
         else:
             sizes = {"pi": settings.layers, "vf": settings.critic_layers or settings.layers}
             shape = {"net_arch": sizes, "activation_fn": nn.ReLU} | self.extractor_arguments()
@@ -150,7 +157,10 @@ class PpoLearner(Sb3Learner[Settings]):
 
     def learn_round(self) -> dict[str, float]:
         self.model.ent_coef = self.settings.entropy_weight(self.progress)
-        return super().learn_round()
+        readings = super().learn_round()
+        if self.settings.self_imitation:
+            self._self_imitation.learn(self.model.policy, self.model.rollout_buffer)
+        return readings
 
     @torch.no_grad()
     def _future_value(self, inputs: Array) -> Array:

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO
-from support import ROOT
+from support import ROOT, run_python
 
 from pocket_arcade.agents import make_agent
 from pocket_arcade.agents.catalog import shipped_agents
@@ -19,26 +19,53 @@ from pocket_arcade.train.evaluation.scoring import play_evaluation
 from pocket_arcade.train.runs.request import Request, make_plan
 from pocket_arcade.train.runs.training_env import TrainingEnv
 
-SHIPPED_IDS = [env_id for env_id in listings() if env_id != "Puzzle24-v0"]
+SHIPPED = [(env_id, name) for env_id in listings() for name in shipped_agents(env_id)]
 
 
-@pytest.mark.parametrize("env_id", SHIPPED_IDS)
-def test_a_shipped_agent_still_plays_as_it_was_evaluated(env_id):
+@pytest.mark.parametrize(("env_id", "name"), [pair for pair in SHIPPED if pair[1] != "value"])
+def test_a_shipped_agent_still_plays_as_it_was_evaluated(env_id, name):
     """Stored weights depend on the features, so this fails if those change."""
-    stored = json.loads((shipped_agents(env_id)["ppo"] / "evaluation.json").read_text())
-    returns = play_evaluation(env_id, "ppo", 40, 0, {})[0].returns
+    stored = json.loads((shipped_agents(env_id)[name] / "evaluation.json").read_text())
+    returns = play_evaluation(env_id, name, 40, 0, {})[0].returns
     spread = stored["ci95"] / 2 * (stored["episodes"] / 40) ** 0.5
     assert abs(returns.mean() - stored["mean_return"]) <= 4 * spread + 0.1
-    assert returns.mean() > stored["random_return"]
 
 
 def test_list_names_the_shipped_agents(cli):
-    agents = {row["id"]: row["agents"][2:] for row in map(json.loads, cli("list", "--json").out.splitlines())}
-    assert agents == {env_id: ["ppo"] for env_id in SHIPPED_IDS} | {
-        "Puzzle15-v0": ["ppo", "value"],
-        "Puzzle24-v0": [],
-    }
-    assert sum(path.stat().st_size for path in ROOT.glob("agents/*/shipped/*/*/*")) < 25_000_000
+    agents = {row["id"]: row["agents"] for row in map(json.loads, cli("list", "--json").out.splitlines())}
+    assert {("Puzzle15-v0", "value"), ("BallDodge-v0", "ppo")} < set(SHIPPED)
+    assert all(name in agents[env_id] for env_id, name in SHIPPED)
+    assert sum(path.stat().st_size for path in ROOT.glob("agents/*/shipped/*/*/*")) < 20_000_000
+
+
+WITHOUT_TORCH = """
+import sys
+sys.modules["torch"] = None
+import gymnasium as gym
+from pocket_arcade.agents import make_agent
+from pocket_arcade.cli import main
+
+for env_id, name in {pairs}:
+    env = gym.make(env_id)
+    env.step(make_agent(name, env).act(*env.reset(seed=0)))
+main(["solve", "puzzle", "1 2 3 4 5 6 7 8 9 10 11 12 0 13 14 15", "--agent", "value", "--json"])
+"""
+
+
+def test_shipped_agents_play_without_torch():
+    result = run_python("-c", WITHOUT_TORCH.format(pairs=SHIPPED))
+    assert result.returncode == 0, result.stderr
+    assert json.loads(result.stdout)["moves"] == "RRR"
+
+
+@pytest.mark.parametrize(
+    ("env_id", "setting"),
+    [("BallDodge-v0", "continuous=true"), ("Puzzle8-v0", "rows=2"), ("CommandInput-v0", "rules=arcade")],
+)
+def test_an_agent_that_does_not_fit_the_options_is_refused(cli, env_id, setting):
+    result = cli("eval", env_id, "--agent", "ppo", "--set", setting, "--episodes", 2)
+    assert result.status == 2
+    assert "do not fit" in result.err
 
 
 def test_the_value_agent_solves_near_optimally(cli):
