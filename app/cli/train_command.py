@@ -24,6 +24,7 @@ def command(env_id: str, out: Path | None, device: str, resume: bool, as_json: b
     from pocket_arcade.train.evaluation.scoring import describe
     from pocket_arcade.train.runs import folder as run_folder
     from pocket_arcade.train.runs.request import Request, make_plan, resumed_plan
+    from pocket_arcade.train.runs.trials import poor_prospects
 
     request = Request(env_id, **asked)
     kind = f"{request.algo or 'ppo'}{'-raw' if request.features == 'raw' else ''}"
@@ -37,6 +38,8 @@ def command(env_id: str, out: Path | None, device: str, resume: bool, as_json: b
     else:
         run_folder.require_unused(folder)
         plan = make_plan(request)
+        if warning := poor_prospects(plan):
+            run_folder.note(warning)
         if resume:
             run_folder.note(f"{folder} holds no run yet, so a new one starts")
     flags = {

@@ -1,0 +1,142 @@
+"""Rewrites the tables of docs/agents.md from stored evaluations: python benchmarks/agent_tables.py [ID...]
+
+Random play and the heuristic are played again for the ids that are named, and for any whose first episodes no
+longer go as they were recorded. All else is read: the shipped agents' evaluations, the experts' recorded
+returns, and the trials of recipe_trials.py.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+from page import fill, number, table
+
+from pocket_arcade.agents.catalog import agent_names, shipped_agents
+from pocket_arcade.agents.policy import Policy
+from pocket_arcade.envs.registry import OUR_GAMES, known_id
+from pocket_arcade.train.evaluation.intervals import half_width
+from pocket_arcade.train.evaluation.yardsticks import EpisodeSet, recorded_returns
+from pocket_arcade.train.runs.algorithms import ALGORITHMS
+from pocket_arcade.train.runs.trials import recorded_trials
+
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "agents.md"
+BASELINES = Path(__file__).with_name("baselines.json")
+IDS = [env_id for spec in OUR_GAMES for env_id in spec.ids]
+EPISODES, FIRST_EPISODES = 1000, 3
+UNTRAINED = ("random", "heuristic")
+OPEN_PROBLEMS = {"Puzzle24-v0", "Match3-v0", "Match3Combo-v0", "CommandInputArcade-v0"}  # for ppo-raw
+
+
+def first_returns(env_id: str, agent: str) -> list[float]:
+    return EpisodeSet(env_id, {}, FIRST_EPISODES, 0).play(Policy(agent)).returns.round(3).tolist()
+
+
+def measure(env_id: str, agent: str) -> dict:
+    returns = EpisodeSet(env_id, {}, EPISODES, 0).play(Policy(agent)).returns
+    figures = {"mean_return": round(float(returns.mean()), 4), "ci95": round(half_width(returns), 4)}
+    return figures | {"first_returns": first_returns(env_id, agent)}
+
+
+def baseline_names(env_id: str) -> list[str]:
+    return [agent for agent in UNTRAINED if agent in agent_names(env_id)]
+
+
+def read_baselines() -> dict:
+    return json.loads(BASELINES.read_text()) if BASELINES.exists() else {}
+
+
+def update_baselines(named: list[str]) -> None:
+    stored, baselines = read_baselines(), {env_id: {} for env_id in IDS}
+    for env_id in IDS:
+        for agent in baseline_names(env_id):
+            figures = stored.get(env_id, {}).get(agent)
+            if env_id in named or figures is None or figures["first_returns"] != first_returns(env_id, agent):
+                print(f"Playing {agent} on {env_id}", file=sys.stderr)
+                figures = measure(env_id, agent)
+            baselines[env_id][agent] = figures
+    BASELINES.write_text(json.dumps(baselines, indent=2) + "\n")
+
+
+def evaluations(env_id: str) -> dict[str, dict]:
+    folders = shipped_agents(env_id)
+    return {name: json.loads((folder / "evaluation.json").read_text()) for name, folder in folders.items()}
+
+
+def _mean(value: float) -> str:
+    return f"{value:.2f}" if abs(value) <= 10 else f"{value:.1f}"
+
+
+def _with_interval(figures: dict | None) -> str:
+    if figures is None:
+        return ""
+    digits = 2 if abs(figures["mean_return"]) <= 10 else 1
+    return f"{_mean(figures['mean_return'])} ± {figures['ci95']:.{digits}f}"
+
+
+def _expert(env_id: str) -> float | None:
+    returns = recorded_returns(env_id)
+    return None if returns is None else float(returns.mean())
+
+
+def results_table(baselines: dict) -> str:
+    rows = []
+    for env_id in IDS:
+        figures, expert = baselines.get(env_id, {}) | evaluations(env_id), recorded_returns(env_id)
+        cells = {name: _with_interval(figures.get(name)) for name in (*UNTRAINED, "ppo-raw", "ppo")}
+        cells["ppo-raw"] += " (open)" * (env_id in OPEN_PROBLEMS)
+        best = "" if expert is None else f"{_mean(expert.mean())} ({len(expert):,})"
+        rows.append([f"`{env_id}`", *cells.values(), best])
+    return table(["Id", "`random`", "`heuristic`", "`ppo-raw`", "`ppo`", "`expert` (episodes)"], rows)
+
+
+def shipped_table(baselines: dict) -> str:
+    rows = []
+    for env_id in IDS:
+        for name, figures in evaluations(env_id).items():
+            floor = baselines.get(env_id, {}).get("random", {}).get("mean_return")
+            ceiling, success = _expert(env_id), figures.get("success_rate")
+            known = floor is not None and ceiling is not None and figures["episodes"] == EPISODES
+            rows.append(
+                [
+                    f"`{env_id}`",
+                    f"`{name}`",
+                    _with_interval(figures)
+                    + f" ({figures['episodes']} episodes)" * (figures["episodes"] != EPISODES),
+                    f"{(figures['mean_return'] - floor) / (ceiling - floor):.2f}" if known else "",
+                    "" if success is None else f"{success:.1%}",
+                    number(figures["steps"]),
+                    f"{figures['cpu_seconds'] / 60:.1f}",
+                ]
+            )
+    return table(
+        ["Id", "Agent", "Return", "Score", "Success", "Steps trained", "CPU minutes"], rows, labels=2
+    )
+
+
+def trials_table() -> str:
+    trials = {env_id: recorded_trials(env_id) for env_id in IDS}
+    columns = [algo for algo in ALGORITHMS if any(algo in own for own in trials.values())]
+    rows = []
+    for env_id, own in trials.items():
+        cells = {
+            algo: f"{_mean(trial.mean_return)}{'' if trial.learned else ' †'} ({trial.cpu_seconds:.0f} s)"
+            for algo, trial in own.items()
+        }
+        if own:
+            random = max(own.values(), key=lambda trial: trial.episodes).random_return
+            rows.append([f"`{env_id}`", _mean(random), *(cells.get(algo, "") for algo in columns)])
+    return table(["Id", "`random`", *(f"`{algo}`" for algo in columns)], rows)
+
+
+def blocks() -> dict[str, str]:
+    baselines = read_baselines()
+    return {
+        "results": results_table(baselines),
+        "shipped": shipped_table(baselines),
+        "trials": trials_table(),
+    }
+
+
+if __name__ == "__main__":
+    update_baselines([known_id(name) for name in sys.argv[1:]])
+    fill(PAGE, blocks())
