@@ -20,9 +20,11 @@ MATCH3 = GameSpec(
     observations={
         "flat": "pocket_arcade.envs.match3.observations:FlatBoard",
         "planes": "pocket_arcade.envs.match3.observations:BoardPlanes",
+        "pixels": "pocket_arcade.envs.match3.pixels:Match3Pixels",
     },
     view="pocket_arcade.envs.match3.view:Match3View",
     controls="pocket_arcade.envs.match3.controls:Match3Controls",
+    text="pocket_arcade.envs.match3.text:Match3Text",
     expert="pocket_arcade.agents.match3.expert:Match3Expert",
     features="pocket_arcade.agents.match3.features:Match3Features",
     shaping="pocket_arcade.agents.match3.shaping:Match3Shaping",
