@@ -10,16 +10,17 @@ from pocket_arcade.envs.core.batch import Batch, Snapshot
 from pocket_arcade.envs.core.compatibility import name_as_direct_base, with_step_limit
 from pocket_arcade.envs.core.game import GameT
 from pocket_arcade.envs.core.options import seed_number
-from pocket_arcade.envs.core.renderer import Renderer
+from pocket_arcade.envs.core.renderer import Renderer, render_metadata
 from pocket_arcade.envs.core.state import Array
 
 _PLAIN_INTEGERS = (int, np.int64)
 
 
 class ArcadeEnv(gym.Env[Array, Any], Generic[GameT]):
-    """A game as a Gymnasium environment. A subclass sets `game_class` and `metadata`."""
+    """A game as a Gymnasium environment. A subclass sets `game_class`, and may set `metadata`."""
 
     game_class: type[GameT]
+    metadata = render_metadata()
     game: GameT
     _spec: EnvSpec | None = None
 

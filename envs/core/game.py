@@ -13,6 +13,8 @@ from pocket_arcade.envs.core.state import Array, StateT, leaves
 from pocket_arcade.envs.registry import known_id, listings, spec_of
 from pocket_arcade.envs.spec import GameSpec
 
+_REQUIRED = ("name", "observation_space", "action_space", "max_steps", "rules")
+
 
 @dataclass(frozen=True)
 class CommonOptions:
@@ -60,6 +62,8 @@ class Game(ABC, Generic[StateT]):
         if "observation_size" in common and common.get("observation") != "pixels":
             raise ValueError('observation_size needs observation="pixels"')
         game = cls(**checked_options(cls, {k: v for k, v in options.items() if k in own}))
+        if unset := [name for name in _REQUIRED if not hasattr(game, name)]:
+            raise ValueError(f"the game {cls.__name__} must set {', '.join(unset)}")
         game.common = CommonOptions(**common)
         return game
 

@@ -151,6 +151,7 @@ def refuse_unknown(noun: str, given: Collection[str], known: Collection[str]) ->
     for name in given:
         if name not in known:
             shown = reprlib.repr(name)
+            # Libraries look for Python's own words, to tell that an option is not taken.
             probe = f" (got an unexpected keyword argument {shown})" if noun == "option" else ""
             raise UnknownNameError(
                 f"unknown {noun} {shown}; choose from: {', '.join(known) or 'none'}{probe}"

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 RENDER_MODES = ["human", "rgb_array", "ansi"]
 
 
-def render_metadata(steps_a_second: int) -> dict[str, Any]:
+def render_metadata(steps_a_second: int = 8) -> dict[str, Any]:
     """An environment class's `metadata`, for a game that people watch at this many steps per second."""
     return {"render_modes": list(RENDER_MODES), "render_fps": steps_a_second}
 

@@ -15,14 +15,15 @@ from pocket_arcade.envs.core.compatibility import name_as_direct_base
 from pocket_arcade.envs.core.game import Adjustable, GameT
 from pocket_arcade.envs.core.loop import StepLoop, Transition
 from pocket_arcade.envs.core.options import MAX_STEPS, refuse_unknown, seed_number, whole_number
-from pocket_arcade.envs.core.renderer import Renderer
+from pocket_arcade.envs.core.renderer import Renderer, render_metadata
 from pocket_arcade.envs.core.state import Array, world_range
 
 
 class ArcadeVectorEnv(VectorEnv[Array, Array, Array], Generic[GameT]):
-    """A game as a native batch of worlds. A subclass sets `game_class` and `metadata`."""
+    """A game as a native batch of worlds. A subclass sets `game_class`, and may set `metadata`."""
 
     game_class: type[GameT]
+    metadata = render_metadata()
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

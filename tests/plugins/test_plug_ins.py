@@ -56,6 +56,15 @@ def test_it_is_played_with_keys_and_hints(corridor, key, move):
     assert env.batch.state.observation.item() == start + move
 
 
+@pytest.mark.parametrize("attribute", ["rules", "action_space"])
+def test_an_attribute_that_a_game_forgot_is_named(site, cli, attribute):
+    site.add_corridor(("env", f"self.{attribute} = ", "self.other = "))
+    register_all()
+    result = cli("eval", "Corridor-v0")
+    assert result.status == 2
+    assert f"the game Corridor must set {attribute}" in result.err
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("settings", "learns"), [({}, True), ({"learning_rate": 0}, False)])
 def test_it_is_learned_in_200_000_steps(corridor, cli, settings, learns):

@@ -56,9 +56,8 @@ class Corridor(Game[Walks]):
 
 class CorridorEnv(ArcadeEnv[Corridor]):
     game_class = Corridor
-    metadata = render_metadata(steps_a_second=8)
+    metadata = render_metadata(steps_a_second=8)  # the pace of `watch`
 
 
 class CorridorVectorEnv(ArcadeVectorEnv[Corridor]):
     game_class = Corridor
-    metadata = CorridorEnv.metadata
