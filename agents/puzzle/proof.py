@@ -27,18 +27,18 @@ class Frontier(NamedTuple):
     paths: Array
 
 
-def prove(best: Incumbent, tables: Tables, jobs: int, between_bounds: Callable[[int], None]) -> None:
-    """Raises the lower bound until it meets a solution, or time is up.
+def prove(
+    best: Incumbent, tables: Tables, jobs: int, between_bounds: Callable[[int], None], reserve: float = 0
+) -> None:
+    """Raises the lower bound until it meets a solution, or only `reserve` seconds are left.
 
     `between_bounds` is given the nodes of the last bound. If it finds a shortest solution by other means,
     the last and longest bound needs no search.
     """
     frontier, nodes = _frontier(best.board, tables.machine, best.lower_bound), 0
-    while not best.proved and best.time_left > 0:
-        before = best.nodes
-        _search_bound(
-            best, tables, frontier, min(max(nodes // NODES_PER_CALL, FEWEST_TASKS), MOST_TASKS), jobs
-        )
+    while not best.proved and best.time_left > reserve:
+        before, tasks = best.nodes, min(max(nodes // NODES_PER_CALL, FEWEST_TASKS), MOST_TASKS)
+        _search_bound(best, tables, frontier, tasks, jobs, reserve)
         nodes = best.nodes - before
         if not best.proved:
             between_bounds(nodes)
@@ -54,7 +54,9 @@ def _frontier(board: Array, machine: Array, max_depth: int) -> Frontier:
     return Frontier(boards, states, paths)
 
 
-def _search_bound(best: Incumbent, tables: Tables, frontier: Frontier, tasks: int, jobs: int) -> None:
+def _search_bound(
+    best: Incumbent, tables: Tables, frontier: Frontier, tasks: int, jobs: int, reserve: float
+) -> None:
     """Finds a solution as short as the lower bound, or raises that."""
     moves_left, stop, nodes = best.lower_bound - frontier.paths.shape[1], Event(), [0] * tasks
 
@@ -70,14 +72,15 @@ def _search_bound(best: Incumbent, tables: Tables, frontier: Frontier, tasks: in
     pool, done = ThreadPoolExecutor(jobs), 0
     try:
         for done, future in enumerate([pool.submit(search_share, task) for task in range(tasks)]):
-            while not wait([future], _POLL_SECONDS * (best.time_left > 0)).done:
-                if best.time_left <= 0:
-                    return
+            while True:
                 best.report(sum(nodes), f"; {done / tasks:.0%} of this bound is searched")
+                if best.time_left <= reserve:
+                    return
+                if wait([future], min(_POLL_SECONDS, best.time_left - reserve)).done:
+                    break
             if (path := future.result()) is not None:
                 best.offer(path)
                 return
-            best.report(sum(nodes), f"; {done / tasks:.0%} of this bound is searched")
         best.lower_bound += 2
     finally:
         stop.set()

@@ -23,7 +23,7 @@ from pocket_arcade.envs.core.options import choice, flag, real_number, whole_num
 from pocket_arcade.envs.core.state import Array
 
 MAX_SECONDS = 1_000_000
-BEAM_SHARE = 0.6  # of `seconds` on the 24-puzzle, where the rest raises the lower bound
+FIRST_SHARE = 0.6  # of `seconds`, for the first of the two searches that share them: a proof and a beam
 NODES_PER_WIDTH = 500  # a beam this much narrower than a bound's nodes costs a tenth of the next bound
 
 
@@ -199,9 +199,14 @@ def _search_with_tables(best: Incumbent, tables: Tables, settings: Settings) -> 
         if best.path is not None and settings.seconds is None and wider >= 2 * width:
             anytime.search(best, width := wider)
 
-    if settings.seconds is not None:
-        anytime.shorten(best, best.time_left * (1 - BEAM_SHARE if is_small else BEAM_SHARE))
-    elif not is_small:
-        anytime.search(best, width)
-    if is_small or settings.optimal or settings.seconds is not None:
+    if is_small:  # its proof usually ends long before the time does, so that goes first
+        prove(best, tables, settings.jobs, widen, reserve=(1 - FIRST_SHARE) * (settings.seconds or 0))
+        if not best.proved:
+            anytime.shorten(best, best.time_left)
+    elif settings.seconds is not None:
+        anytime.shorten(best, FIRST_SHARE * best.time_left)
         prove(best, tables, settings.jobs, widen)
+    else:
+        anytime.search(best, width)
+        if settings.optimal:
+            prove(best, tables, settings.jobs, widen)

@@ -1,10 +1,12 @@
 """The classroom's searches and heuristics."""
 
 import random
+import runpy
 
 import numpy as np
 import pytest
 from puzzle.oracle import depths, goal_of, grid, played, replay
+from support import ROOT
 
 from pocket_arcade.agents.puzzle import solve, textbook
 from pocket_arcade.agents.puzzle.classroom import HEURISTICS
@@ -77,3 +79,17 @@ def test_a_search_stops_at_its_cap_on_memory(algorithm, monkeypatch):
 def test_a_bad_heuristic_is_refused(board, heuristic, reason):
     with pytest.raises(ValueError, match=reason):
         solve(board, heuristic=heuristic)
+
+
+def test_the_example_checks_a_heuristic_and_draws_the_nodes():
+    example = runpy.run_path(str(ROOT / "examples" / "heuristics.py"))
+    boards, check, mine = example["all_positions"](), example["check"], example["my_heuristic"]
+    assert len(boards) == 181_440
+    assert check(mine, boards[::50]).startswith("Admissible")
+    verdict = check(lambda board: 32 if board.tolist() == BOARD else 0, boards)
+    assert "overestimates 1 of 181,440" in verdict
+    assert str(np.array(BOARD)) in verdict
+    lines = example["draw"](mine, range(6, 13, 6), 3).axes[0].lines
+    nodes = [line.get_ydata()[-1] for line in lines]
+    assert len(nodes) == 6
+    assert nodes == sorted(nodes, reverse=True)
