@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pocket_arcade.agents.base import Expert
+from pocket_arcade.agents.command.observed import CommandPlayer
 from pocket_arcade.envs.command.env import Command
 from pocket_arcade.envs.command.matcher import (
     CHARGING,
@@ -73,7 +73,7 @@ class Plan(NamedTuple):
     action: Array
 
 
-class CommandExpert(Expert[Command, Fights]):
+class CommandExpert(CommandPlayer):
     def __init__(self, game: Command) -> None:
         super().__init__(game)
         digits = "".join(route or "5" for move in game.inputs for route in move.routes)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pocket_arcade.agents.base import Expert
+from pocket_arcade.agents.command.observed import CommandPlayer
 from pocket_arcade.envs.command.env import Command
 from pocket_arcade.envs.command.notation import Move
 from pocket_arcade.envs.command.pad import MIRRORED, NEUTRAL, NUMPAD
@@ -20,7 +20,7 @@ def fastest_actions(game: Command, move: Move, facing_left: bool) -> list[int]:
     return [game.rules.pads.tolist().index(pad) for pad in pads]
 
 
-class CommandHeuristic(Expert[Command, Fights]):
+class CommandHeuristic(CommandPlayer):
     """It reads only the attack, its side and the clock, so it never mends a dropped input."""
 
     def __init__(self, game: Command) -> None:
