@@ -38,6 +38,7 @@ def anchors(page):
 )
 def test_python_blocks_run(code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
     monkeypatch.setattr("pocket_arcade.envs.display.window.Window.show", lambda *_: None)  # no waiting
     (tmp_path / "example.py").write_text(code, encoding="utf-8")
     assert runpy.run_path(str(tmp_path / "example.py"))
