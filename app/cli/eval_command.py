@@ -41,6 +41,7 @@ def command(
     from tqdm import trange
 
     from pocket_arcade.train.evaluation import scoring
+    from pocket_arcade.train.evaluation.optimality import Optimum
     from pocket_arcade.train.runs.folder import write_table
 
     if len(policies) > 1 and (rows or regrets):
@@ -48,6 +49,8 @@ def command(
     scoring.warn_of_unused_starts(options, training_starts)
     for policy in policies:
         chosen = scoring.options_for(policy, env_id, options, training_starts)
+        if regrets is not None and Optimum.of(scoring.episode_set(env_id, 1, seed, chosen).game) is None:
+            raise ValueError("the best play of this game is not known, so a step has no regret to write")
         result = scoring.evaluate(env_id, policy, episodes, seed, chosen, training_starts)
         if as_json:
             print_json(result.summary)

@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -47,11 +48,11 @@ def _sources(definition: Any) -> list[Path]:
     if not getattr(module, "__file__", None):
         raise _Unknowable
     path = Path(inspect.getfile(module))
-    return sorted(path.parent.glob("*.py")) if module.__package__ else [path]
+    return sorted([*path.parent.glob("*.py"), *path.parent.glob("*.json")]) if module.__package__ else [path]
 
 
 def _path(game: Game[Any], part: str, env_id: str, options: dict[str, Any], seed: int) -> Path:
-    key = json.dumps([env_id, seed, _content(dict(sorted(options.items())))])
+    key = json.dumps([version("pocket-arcade"), env_id, seed, _content(dict(sorted(options.items())))])
     digest = hashlib.sha256(key.encode())
     for source in (*_sources(type(game)), *_sources(game.spec.load(part)), *_sources(Game)):
         digest.update(source.read_bytes())

@@ -11,7 +11,7 @@ import numpy as np
 
 from pocket_arcade.envs.core.state import Array
 
-BOOTSTRAP_SAMPLES = 5000
+BOOTSTRAP_SAMPLES, _SAMPLES_AT_ONCE = 5000, 50
 
 
 class Estimate(NamedTuple):
@@ -33,7 +33,9 @@ def resampled(runs: Sequence[Array], chance: np.random.Generator) -> Array:
     """
     if len(runs) > 1:
         return chance.choice([run.mean() for run in runs], (BOOTSTRAP_SAMPLES, len(runs)))
-    return np.array([[chance.choice(runs[0], len(runs[0])).mean()] for _ in range(BOOTSTRAP_SAMPLES)])
+    draws = (_SAMPLES_AT_ONCE, 1, len(runs[0]))
+    parts = range(0, BOOTSTRAP_SAMPLES, _SAMPLES_AT_ONCE)
+    return np.concatenate([chance.choice(runs[0], draws).mean(axis=-1) for _ in parts])
 
 
 def interquartile_mean(scores: Sequence[Array]) -> Array:
