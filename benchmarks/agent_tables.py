@@ -83,7 +83,7 @@ def results_table(baselines: dict) -> str:
     for env_id in IDS:
         figures, expert = baselines.get(env_id, {}) | evaluations(env_id), recorded_returns(env_id)
         cells = {name: _with_interval(figures.get(name)) for name in (*UNTRAINED, "ppo-raw", "ppo")}
-        cells["ppo-raw"] += " (open)" * (env_id in OPEN_PROBLEMS)
+        cells["ppo-raw"] += " (open)" * (env_id in OPEN_PROBLEMS and "ppo-raw" in figures)
         best = "" if expert is None else f"{_mean(expert.mean())} ({len(expert):,})"
         rows.append([f"`{env_id}`", *cells.values(), best])
     return table(["Id", "`random`", "`heuristic`", "`ppo-raw`", "`ppo`", "`expert` (episodes)"], rows)

@@ -50,5 +50,4 @@ def test_a_trainer_passes_its_mark_only_by_learning(tmp_path, algo):
         list(run.learn())
         return run.state.log[-1]["mean_return"]
 
-    print(a := last_return("still", learning_rate=0), b := last_return("learning"))
-    assert a < mark < b
+    assert last_return("still", learning_rate=0) < mark < last_return("learning")
