@@ -1,10 +1,11 @@
 """Finds an agent by name."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pocket_arcade.agents.base import Agent, AnyEnv, RandomAgent
+from pocket_arcade.agents.base import Agent, AnyEnv, RandomAgent, batches_of
 from pocket_arcade.agents.card import BEST_FILE, CARD_FILE, Card, read_card
 from pocket_arcade.agents.expert_agent import ExpertAgent
 from pocket_arcade.agents.extras import needing_extra
@@ -20,10 +21,14 @@ def shipped_agents(env_id: str) -> dict[str, Path]:
     return {card.parent.name: card.parent for card in sorted(folder.glob(f"*/{CARD_FILE}"))} if folder else {}
 
 
+def _game_agents(env_id: str) -> Mapping[str, str]:
+    return listings()[env_id].spec.agents if env_id in listings() else {}
+
+
 def agent_names(env_id: str) -> list[str]:
     spec = listings()[env_id].spec if env_id in listings() else None
     untrained = [name for name in UNTRAINED if name == "random" or spec is None or getattr(spec, name)]
-    return [*untrained, *shipped_agents(env_id)]
+    return [*untrained, *_game_agents(env_id), *shipped_agents(env_id)]
 
 
 def find_weights(name: str | os.PathLike[str], env_id: str) -> tuple[Card, Path]:
@@ -42,7 +47,7 @@ def find_weights(name: str | os.PathLike[str], env_id: str) -> tuple[Card, Path]
 
 def trained_options(name: str | os.PathLike[str], env_id: str) -> dict[str, Any]:
     """The game options that an agent was trained with, if it was trained on this id."""
-    untrained = isinstance(name, str) and name.lower() in UNTRAINED
+    untrained = isinstance(name, str) and name.lower() in (*UNTRAINED, *_game_agents(env_id))
     if untrained or names_code(name) or Path(name).suffix.lower() == ".zip":
         return {}
     card = find_weights(name, env_id)[0]
@@ -89,6 +94,9 @@ def _own_agent(name: str | os.PathLike[str], env: AnyEnv, seed: int | None) -> A
         return ExpertAgent(env, word)
     if word == "random":
         return RandomAgent(env, seed)
+    if word in (own := _game_agents(_id_of(env))):
+        agent: Agent = batches_of(env)[0].game.spec.resolve(own[word])(env, seed)
+        return agent
     card, weights = find_weights(name, _id_of(env))
     from pocket_arcade.agents.learned import load_agent
 

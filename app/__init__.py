@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from pocket_arcade.envs.core.search_states import States
     from pocket_arcade.envs.core.simulator import Simulator
     from pocket_arcade.envs.text import TextWrapper
+    from pocket_arcade.two_players import parallel_batch, parallel_env
 
 __all__ = [
     "Simulator",
@@ -18,6 +19,8 @@ __all__ = [
     "benchmark",
     "dataset",
     "evaluate",
+    "parallel_batch",
+    "parallel_env",
     "record",
 ]
 __getattr__, __dir__ = lazy_exports(
@@ -29,6 +32,8 @@ __getattr__, __dir__ = lazy_exports(
         "benchmark": "pocket_arcade.api",
         "dataset": "pocket_arcade.api",
         "evaluate": "pocket_arcade.api",
+        "parallel_batch": "pocket_arcade.two_players",
+        "parallel_env": "pocket_arcade.two_players",
         "record": "pocket_arcade.api",
     },
 )

@@ -40,6 +40,10 @@ class GameSpec:
     """The `Expert` subclass, which scores are measured against."""
     heuristic: str | None = None
     """An `Expert` subclass with a short rule that a person would write, as a baseline."""
+    agents: Mapping[str, str] = field(default_factory=dict)
+    """More agents by name, each an `Agent` subclass whose constructor takes the environment and a seed."""
+    opponent: str | None = None
+    """For two players: the class that seats any policy as the opponent."""
     optimum: str | None = None
     """What counts the fewest steps that win, where that can be proved."""
     features: str | None = None

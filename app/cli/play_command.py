@@ -23,6 +23,8 @@ def command(env_id: str, seed: int | None, record: Path | None, options: dict[st
     from pocket_arcade.train.datasets.recordings import Recorder
 
     env = make_env(env_id, options)
+    if record is not None and str(options.get("opponent")).lower() == "person":
+        raise ValueError("--record keeps the actions of one person, so it cannot replay a game between two")
     if not has_display():
         raise ValueError("play needs a display, and there is none; `watch` can write a GIF")
     recorder = None if record is None else Recorder(record, env_id, options)

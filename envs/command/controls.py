@@ -37,14 +37,33 @@ ADVICE_FRAMES = 100
 MAX_QUEUED = 8
 
 
+def open_gamepads() -> list[pygame.joystick.JoystickType]:
+    """SDL reports only the gamepads that someone holds open."""
+    pygame.joystick.init()
+    return [pygame.Joystick(index) for index in range(pygame.joystick.get_count())]
+
+
+def gamepad_input(event: pygame.Event) -> tuple[Hashable, str] | None:
+    """The button, hat or axis that an event is about, and what that now holds down."""
+    if event.type in (pygame.JOYBUTTONDOWN, pygame.JOYBUTTONUP):
+        return ("button", event.button), GAMEPAD_BUTTONS.get(event.button, "") * (
+            event.type == pygame.JOYBUTTONDOWN
+        )
+    if event.type == pygame.JOYHATMOTION:
+        return "hat", NUMPAD[AXES.index(tuple(event.value))]
+    if event.type == pygame.JOYAXISMOTION and event.axis in GAMEPAD_AXES:
+        return ("axis", event.axis), GAMEPAD_AXES[event.axis][event.value > 0] * (
+            abs(event.value) > DEAD_ZONE
+        )
+    return None
+
+
 class CommandControls(Controls[Command]):
     legend = ("Arrows, WASD or gamepad: move", "J or Z: punch", "K or X: kick", "Tab: slow motion")
 
     def __init__(self, env: ArcadeEnv[Command], expert_line: ExpertLine) -> None:
         super().__init__(env, expert_line)
-        pygame.joystick.init()
-        # SDL reports only the gamepads that someone holds open.
-        self._gamepads = [pygame.Joystick(index) for index in range(pygame.joystick.get_count())]
+        self._gamepads = open_gamepads()
         self._actions = {(stick, buttons): action for action, (stick, buttons) in enumerate(self._pads())}
         self._down: dict[Hashable, str] = {}
         self._stick = Stick("last")
@@ -67,16 +86,8 @@ class CommandControls(Controls[Command]):
         elif event.type in (pygame.KEYDOWN, pygame.KEYUP):
             self._hold(event.key, KEYS.get(event.key, "") * (event.type == pygame.KEYDOWN))
             self._started |= event.type == pygame.KEYDOWN
-        elif event.type in (pygame.JOYBUTTONDOWN, pygame.JOYBUTTONUP):
-            meaning = GAMEPAD_BUTTONS.get(event.button, "")
-            self._hold(("button", event.button), meaning * (event.type == pygame.JOYBUTTONDOWN))
-        elif event.type == pygame.JOYHATMOTION:
-            self._hold("hat", NUMPAD[AXES.index(tuple(event.value))])
-        elif event.type == pygame.JOYAXISMOTION and event.axis in GAMEPAD_AXES:
-            self._hold(
-                ("axis", event.axis),
-                GAMEPAD_AXES[event.axis][event.value > 0] * (abs(event.value) > DEAD_ZONE),
-            )
+        elif held := gamepad_input(event):
+            self._hold(*held)
         elif event.type == pygame.JOYDEVICEADDED:
             self._gamepads.append(pygame.Joystick(event.device_index))
         elif event.type in (pygame.JOYDEVICEREMOVED, pygame.WINDOWFOCUSLOST):

@@ -296,6 +296,12 @@ def read_pad(
 
 
 @kernel(inline=True)
+def wait(matcher: Matcher, memory: Array, frames: int) -> None:
+    """Arcade rules, with no chord waiting: lets frames pass with the pad as it is."""
+    _run_timers(matcher, memory, frames, memory[matcher.pad + DIRECTION], False)
+
+
+@kernel(inline=True)
 def read_press(
     matcher: Matcher, memory: Array, elapsed: int, stick: int, button: int, facing_left: bool, place: int
 ) -> int:

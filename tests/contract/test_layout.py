@@ -9,6 +9,7 @@ from support import ROOT
 from pocket_arcade.envs.registry import listings
 
 GAMES = sorted({listing.spec.name for listing in listings().values()})
+OWN = {game: game for game in GAMES} | {"duel": "duel|command"}  # it is built on the recogniser
 # Names and flags may be added here, and never taken away.
 PUBLIC_NAMES = {
     "agents": "Agent make_agent",
@@ -51,7 +52,7 @@ def test_every_game_has_the_same_files(game):
     ("folder", "may_import"),
     [
         ("envs/core", r"envs\.(core|display|files|spec|registry)"),
-        *((f"envs/{game}", rf"envs\.(core|display|files|spec|exports|{game})") for game in GAMES),
+        *((f"envs/{game}", rf"envs\.(core|display|files|spec|exports|{own})") for game, own in OWN.items()),
         ("agents", "envs|agents"),
         ("train", "envs|agents|train"),
     ],

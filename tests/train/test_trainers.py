@@ -25,7 +25,8 @@ def test_every_recipe_plans_or_is_refused_with_a_reason(env_id):
             refused.add(algo)
     assert ("sac" in refused) == (env_id != "BallDodge-v0")
     assert ("value" in refused) == (env_id not in ("Puzzle8-v0", "Puzzle15-v0", "Puzzle24-v0"))
-    assert refused <= {"sac", "value"}
+    assert ("self-play" in refused) == (env_id != "Duel-v0")
+    assert refused <= {"sac", "value", "self-play"}
 
 
 def one_round(env_id, algo, options, **settings):

@@ -1,0 +1,1 @@
+"""Duel's expert, heuristic, scripts as agents, recipes and shipped agents."""

@@ -1,0 +1,1 @@
+"""Duel: a two-player fighting game on the move recogniser."""

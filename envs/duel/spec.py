@@ -1,0 +1,27 @@
+"""The id and parts of Duel."""
+
+from pocket_arcade.envs.spec import GameSpec, IdSpec
+
+DUEL = GameSpec(
+    name="duel",
+    ids={"Duel-v0": IdSpec("win a round of a two-player fighting game")},
+    env="pocket_arcade.envs.duel.env:DuelEnv",
+    vector_env="pocket_arcade.envs.duel.env:DuelVectorEnv",
+    observations={
+        "flat": "pocket_arcade.envs.duel.observations:DuelFlat",
+        "pixels": "pocket_arcade.envs.duel.pixels:DuelPixels",
+    },
+    view="pocket_arcade.envs.duel.view:DuelView",
+    controls="pocket_arcade.envs.duel.controls:DuelControls",
+    expert="pocket_arcade.agents.duel.expert:DuelExpert",
+    heuristic="pocket_arcade.agents.duel.heuristic:DuelHeuristic",
+    agents={
+        "rusher": "pocket_arcade.agents.duel.scripted:Rusher",
+        "zoner": "pocket_arcade.agents.duel.scripted:Zoner",
+        "blocker": "pocket_arcade.agents.duel.scripted:Blocker",
+    },
+    opponent="pocket_arcade.agents.opponent:PolicyOpponent",
+    features="pocket_arcade.agents.duel.features:DuelFeatures",
+    shaping="pocket_arcade.agents.duel.shaping:DuelShaping",
+    data="pocket_arcade.agents.duel",
+)
