@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 INPUTS := pyproject.toml constraints.txt
 
-.PHONY: demo test test-slow lint types test-wheel test-libraries test-cluster benchmarks
+.PHONY: demo test test-slow lint types test-wheel test-libraries test-cluster reference benchmarks
 
 demo: .venv/core.installed
 	$(BIN)/pocket-arcade watch Puzzle15-v0
@@ -33,6 +33,9 @@ test-libraries: .venv/cluster.installed
 # Ray runs only where it can reach nothing: in a network namespace that has loopback alone.
 test-cluster: .venv/cluster.installed
 	unshare --map-root-user --net $(BIN)/pytest --quiet -m cluster tests/cluster
+
+reference: .venv/dev.installed
+	$(BIN)/python tools/write_reference.py
 
 benchmarks: .venv/dev.installed
 	$(BIN)/python benchmarks/run_all.py $(if $(DATA),--data "$(DATA)") $(PARTS)
