@@ -15,7 +15,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from pocket_arcade.agents.puzzle import solve
+from pocket_arcade.agents.puzzle import Solution, solve
 
 MEGABYTE = 1e6
 LONG_FILE_BOARDS = 10_000
@@ -26,18 +26,37 @@ def random_boards(count: int, side: int) -> np.ndarray:
     return boards.reshape(count, side, side)
 
 
+def reference_boards(path: Path, blank_first: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The boards and their optimal lengths. Blank-first ones are turned and renamed to be blank-last."""
+    table = np.loadtxt(path, int)
+    tiles, side = table[:, 2:], round((table.shape[1] - 2) ** 0.5)
+    return (-tiles[:, ::-1] % side**2 if blank_first else tiles).reshape(-1, side, side), table[:, 1]
+
+
+def replay(board: np.ndarray, solution: Solution) -> None:
+    env = gym.make("Puzzle15-v0", rows=len(board), columns=board.shape[1], max_steps=len(solution.moves))
+    env.reset(options={"board": board})
+    if not [env.step("URDL".index(letter))[2] for letter in solution.moves][-1]:
+        raise RuntimeError(f"{solution.moves} does not solve {board.tolist()}")
+
+
 def search(boards: Any, optimal_lengths: Any = None, **options: Any) -> dict[str, Any]:
     """The processor time of whole calls to `solve`, once tables and kernels are loaded."""
-    solve(boards[0], **options)
+    solved = np.roll(np.arange(boards[0].size), -1).reshape(boards[0].shape)
+    solve(solved, **options)
     started = time.process_time()
-    solutions = [solve(board, **options) for board in boards]
+    solutions = [solve(board, progress=False, **options) for board in boards]
+    seconds = time.process_time() - started
+    for board, solution in zip(boards, solutions, strict=True):
+        replay(board, solution)
     lengths = np.array([solution.length for solution in solutions])
     figures = {
         "boards": len(boards),
-        "seconds": time.process_time() - started,
+        "seconds": seconds,
         "slowest_seconds": max(solution.seconds for solution in solutions),
         "nodes": sum(solution.nodes for solution in solutions),
         "mean_length": lengths.mean(),
+        "mean_lower_bound": np.mean([solution.lower_bound for solution in solutions]),
     }
     if optimal_lengths is not None:
         figures["optimal"] = int((lengths == optimal_lengths).sum())
@@ -45,9 +64,8 @@ def search(boards: Any, optimal_lengths: Any = None, **options: Any) -> dict[str
     return figures
 
 
-def search_file(path: Path, **options: Any) -> dict[str, Any]:
-    table = np.loadtxt(path, int)
-    return search(table[:, 2:], table[:, 1], **options)
+def search_file(path: Path, blank_first: bool = True, **options: Any) -> dict[str, Any]:
+    return search(*reference_boards(path, blank_first), **options)
 
 
 def command(cache: Path, *arguments: str) -> dict[str, float]:
@@ -82,8 +100,8 @@ def run(data: Path | None) -> dict[str, Any]:
         "uniform 10x10": search(random_boards(5, 10)),
     }
     if data is not None:
-        searches["Korf's 100"] = search_file(data / "korf100.txt", goal="blank-first")
-        searches["24-puzzles of known length"] = search_file(data / "puzzle24.txt", goal="blank-first")
+        searches["Korf's 100"] = search_file(data / "korf100.txt")
+        searches["24-puzzles of known length"] = search_file(data / "puzzle24.txt")
     with tempfile.TemporaryDirectory() as folder:
         cache, long_file = Path(folder), Path(folder, "boards.txt")
         figures = from_empty_cache(cache, "small")
@@ -98,6 +116,8 @@ def run_large(data: Path | None) -> dict[str, Any]:
         os.environ["POCKET_ARCADE_CACHE"] = folder  # the user's own cache is spared the large tables
         searches = {"uniform 4x4": search(random_boards(200, 4), tables="large")}
         if data is not None:
-            searches["Korf's 100"] = search_file(data / "korf100.txt", goal="blank-first", tables="large")
-            searches["the 17 hardest"] = search_file(data / "hardest17.txt", tables="large")
+            searches["Korf's 100"] = search_file(data / "korf100.txt", tables="large")
+            searches["the 17 hardest"] = search_file(
+                data / "hardest17.txt", blank_first=False, tables="large"
+            )
     return figures | {"searches": searches}

@@ -28,6 +28,7 @@ MAX_EXACT_CELLS = 16  # every search ends within minutes
 MIN_GROUPS = 3  # the search is compiled once for each number of groups and views
 DUPLICATE_MOVES = 8, 12  # the longest that are pruned, up to 16 cells and beyond
 _BUILD_ARRAYS = 4  # the table, the positions seen, the frontier, and the saved file's pages
+_PROCESS_MEGABYTES = 200  # Python, Numba and the tables' index
 
 # The goal, row by row, with a letter for each tile's group. The distances of one partition's groups add up,
 # and the search takes the greatest sum of its views: each partition, and on a square its reflection too.
@@ -45,12 +46,12 @@ PARTITIONS: dict[str, dict[Shape, tuple[str, ...]]] = {
         (4, 3): ("aaa aaa bbb bb", "abb abb abb aa"),
         (5, 3): ("aaa aaa abb bbb bb", "aaa aab aab bbb bb"),
         (4, 4): ("aaac aaaa bbbb bbb",),  # a fifth of the nodes of the best 6-6-3
-        (5, 5): ("aaabb aaabb ccdbb ccddd ccdd",),  # Korf and Felner's
     },
     "large": {
         (8, 2): ("aa aa aa aa bb bb bb b", "aa aa aa ab bb bb bb b"),
         (5, 3): ("aaa aaa aab bbb bb", "aaa aaa bbb bbb bb"),
         (4, 4): ("aaaa aaaa bbbb bbb",),
+        (5, 5): ("aaabb aaabb ccdbb ccddd ccdd",),  # Korf and Felner's
     },
 }
 # The moves that the hardest board needs (OEIS A151944).
@@ -74,16 +75,16 @@ _loading = Lock()
 
 
 def has_tables(shape: Shape) -> bool:
-    return shape in PARTITIONS["small"]
+    return any(shape in by_shape for by_shape in PARTITIONS.values())
 
 
 def load_tables(shape: Shape, size: str, blank: int) -> Tables:
     """For the standard goal whose blank is in the cell `blank`. Builds them on first use.
 
-    Shapes that the small tables solve at once have no large ones.
+    A shape that has one set of tables uses it for both sizes.
     """
     with _loading:
-        return _load(shape, size if shape in PARTITIONS[size] else "small", blank)
+        return _load(shape, next(name for name in (size, *PARTITIONS) if shape in PARTITIONS[name]), blank)
 
 
 def _groups(partition: str, shape: Shape, blank: int, reflect: bool = False) -> list[tuple[int, ...]]:
@@ -140,8 +141,9 @@ def _load(shape: Shape, size: str, blank: int) -> Tables:
 
 def _announce(file_size: int) -> None:
     megabytes = file_size / MEGABYTE
+    memory = round(_PROCESS_MEGABYTES + _BUILD_ARRAYS * megabytes, -2)
     print(
-        f"The large tables are built once. That takes under a minute, {_BUILD_ARRAYS * megabytes:.0f} MB of "
+        f"The large tables are built once. That takes under a minute, about {memory:.0f} MB of "
         f"memory, and {megabytes:.0f} MB of disk in {cache_folder() / 'tables'}.",
         file=sys.stderr,
         flush=True,
