@@ -11,11 +11,12 @@ from gymnasium.envs.registration import parse_env_id
 from pocket_arcade.envs.balls.spec import BALLS
 from pocket_arcade.envs.command.spec import COMMAND
 from pocket_arcade.envs.duel.spec import DUEL
+from pocket_arcade.envs.levels.spec import LEVELS
 from pocket_arcade.envs.match3.spec import MATCH3
 from pocket_arcade.envs.puzzle.spec import PUZZLE
 from pocket_arcade.envs.spec import GameSpec
 
-OUR_GAMES = (BALLS, COMMAND, DUEL, MATCH3, PUZZLE)
+OUR_GAMES = (BALLS, COMMAND, DUEL, MATCH3, LEVELS, PUZZLE)
 ENTRY_POINT_GROUP = "pocket_arcade.games"
 
 

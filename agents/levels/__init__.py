@@ -1,0 +1,1 @@
+"""The agents of match-3 levels."""

@@ -1,0 +1,1 @@
+"""Match-3 levels: special tiles, obstacles, goals and a limit on moves."""
