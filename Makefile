@@ -2,8 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 INPUTS := pyproject.toml constraints.txt
+IS_NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+TOO_OLD := Pocket Arcade needs Python 3.11 or newer, which $(PYTHON) is not. Install one and name it: make demo PYTHON=python3.13
+LOWEST := build/lowest
+CORE_TESTS := tests/contract tests/core --ignore tests/contract/test_stock_sb3.py
 
-.PHONY: demo test test-slow lint types test-wheel test-libraries test-cluster reference benchmarks
+.PHONY: demo test test-slow lint types test-wheel test-lowest test-libraries test-cluster reference benchmarks
 
 demo: .venv/core.installed
 	$(BIN)/pocket-arcade watch Puzzle15-v0
@@ -27,6 +31,13 @@ types: .venv/dev.installed
 test-wheel: .venv/dev.installed
 	$(BIN)/pytest --quiet -m wheel tests/install
 
+# The oldest versions that pyproject.toml allows. EXTRAS=train adds torch's, which is a download of 3 GB on Linux.
+test-lowest: | .venv/made
+	$(BIN)/python -m venv --clear $(LOWEST)
+	$(BIN)/python tools/lowest_versions.py $(EXTRAS) > $(LOWEST)/versions.txt
+	$(LOWEST)/bin/pip install --quiet --no-compile --requirement $(LOWEST)/versions.txt --editable .
+	$(LOWEST)/bin/pytest --numprocesses 2 --quiet $(if $(EXTRAS),tests,$(CORE_TESTS))
+
 test-libraries: .venv/cluster.installed
 	$(BIN)/pytest --numprocesses 2 --quiet -m libraries tests/libraries
 
@@ -40,14 +51,18 @@ reference: .venv/dev.installed
 benchmarks: .venv/dev.installed
 	$(BIN)/python benchmarks/run_all.py $(if $(DATA),--data "$(DATA)") $(PARTS)
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+# A .venv that an old Python made is replaced, and one that is half made is not left behind.
+.venv/made:
+	@$(BIN)/python $(IS_NEW_ENOUGH) 2>/dev/null && exit; \
+	$(PYTHON) $(IS_NEW_ENOUGH) || { echo "$(TOO_OLD)" >&2; exit 1; }; \
+	$(PYTHON) -m venv --clear .venv || { rm -rf .venv; exit 1; }
+	touch $@
 
-.venv/core.installed: $(INPUTS) | $(BIN)/python
+.venv/core.installed: $(INPUTS) | .venv/made
 	$(PIP) --editable .
 	touch $@
 
-.venv/dev.installed: $(INPUTS) | $(BIN)/python
+.venv/dev.installed: $(INPUTS) | .venv/made
 	$(PIP) --editable ".[dev]"
 	touch $@
 
