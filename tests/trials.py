@@ -7,10 +7,10 @@ from pocket_arcade.contract.trials import difference
 from pocket_arcade.contract.trials import random_action as random_action
 from pocket_arcade.contract.trials import rollout as rollout
 from pocket_arcade.contract.trials import started as started
-from pocket_arcade.envs.registry import listings
+from pocket_arcade.envs.registry import OUR_GAMES
 
-IDS = list(listings())
-ONE_ID_A_GAME = list({listing.spec.name: env_id for env_id, listing in reversed(listings().items())}.values())
+IDS = [env_id for spec in OUR_GAMES for env_id in spec.ids]
+ONE_ID_A_GAME = [next(iter(spec.ids)) for spec in OUR_GAMES]
 # Options that reach code which no id reaches under random play.
 VARIANTS = [
     ("Puzzle8-v0", {"scramble": 1, "manhattan_bonus": 0.5}),

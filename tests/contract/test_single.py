@@ -2,6 +2,7 @@
 
 from itertools import combinations
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from trials import (
@@ -48,3 +49,11 @@ def test_a_state_of_other_rules_is_refused(env_id):
         with pytest.raises(ValueError, match="same options"):
             env.set_state(stranger.get_state())
     assert env.get_state() == before
+
+
+@every_id
+@pytest.mark.parametrize("limits", [{"max_steps": 40_000}, {"max_episode_steps": 40_000}])
+def test_time_aware_observation_finds_the_limit(env_id, limits):
+    env = gym.wrappers.TimeAwareObservation(gym.make(env_id, **limits))
+    env.reset(seed=0)
+    assert (env.observation_space.high[-1], env.step(0)[0][-1]) == (40_000, 1)
