@@ -1,15 +1,18 @@
 """The package's shape, and the surface that later releases must keep."""
 
 import re
+from graphlib import TopologicalSorter
 from importlib import import_module
 
 import pytest
+from imports import PACKAGE, import_graph, imported_names
 from support import ROOT
 
-from pocket_arcade.envs.registry import listings
+from pocket_arcade.envs.registry import OUR_GAMES
 
-GAMES = sorted({listing.spec.name for listing in listings().values()})
+GAMES = sorted(spec.name for spec in OUR_GAMES)
 OWN = {game: game for game in GAMES} | {"duel": "duel|command"}  # it is built on the recogniser
+SHARED = "core|display|files|spec|exports|text"
 # Names and flags may be added here, and never taken away.
 PUBLIC_NAMES = {
     "agents": "Agent make_agent",
@@ -52,7 +55,9 @@ def test_every_game_has_the_same_files(game):
     ("folder", "may_import"),
     [
         ("envs/core", r"envs\.(core|display|files|spec|registry)"),
-        *((f"envs/{game}", rf"envs\.(core|display|files|spec|exports|{own})") for game, own in OWN.items()),
+        *((f"envs/{game}", rf"envs\.({SHARED}|{own})") for game, own in OWN.items()),
+        ("envs/display", r"envs\.(core|display|files)"),
+        ("envs/files", r"envs\.files"),
         ("agents", "envs|agents"),
         ("train", "envs|agents|train"),
     ],
@@ -61,12 +66,45 @@ def test_each_layer_imports_only_those_below_it(folder, may_import):
     assert not files_with(rf"^\s*(from|import) pocket_arcade\.(?!{may_import})", folder)
 
 
+def test_no_import_circle():
+    graph = import_graph()
+    assert set(TopologicalSorter(graph).static_order()) == set(graph)
+
+
+def test_shared_code_names_no_game():
+    names = rf"(?i:puzzle|match-?3|\bballs?\b|dodge|command ?input|duel)|(envs|agents)\.({'|'.join(GAMES)})\b"
+    found = files_with(names, "envs/core", "envs/display", "agents", "train")
+    shared = [path for path in found if path.split("/")[1] not in GAMES]
+    assert shared == ["train/value.py"]
+
+
+@pytest.mark.parametrize("spec", OUR_GAMES, ids=lambda spec: spec.name)
+def test_every_part_of_a_game_loads_and_none_is_another_games(spec):
+    references = re.findall(rf"{PACKAGE}[\w.]*(?::\w+)?", repr(spec))
+    homes = [re.match(rf"{PACKAGE}\.\w+\.(\w+)", reference)[1] for reference in references]
+    assert set(homes) & set(GAMES) == {spec.name}
+    assert all(map(spec.resolve, references))
+
+
+def test_examples_import_public_names_alone():
+    names = {name for path in (ROOT / "examples").rglob("*.py") for name in imported_names(path)}
+    ours = [name.rpartition(".") for name in names if name.startswith(f"{PACKAGE}.")]
+    assert ours
+    assert all(name in import_module(module).__all__ for module, _, name in ours)
+
+
+def test_the_internals_of_numba_stay_in_the_core_and_those_of_ray_unused():
+    users = files_with(r"^\s*(from|import) (numba|llvmlite)", "envs", "agents", "train", "app")
+    assert {path.rpartition("/")[0] for path in users} == {"envs/core"}
+    assert not files_with(r"\bray\.(\w+\.)*_|unittest", "train", "app")
+
+
 def test_rules_know_nothing_of_gymnasium_or_pygame():
     assert not files_with(r"^\s*(from|import) (gymnasium|pygame)", "envs", named="rules.py")
 
 
 def test_one_decorator_compiles_every_kernel_with_exact_arithmetic_and_no_threads():
-    assert files_with(r"\bn?jit\b", "envs", "agents", "train") == ["envs/core/compiler.py"]
+    assert files_with(r"\bn?jit\b|Dispatcher\(", "envs", "agents", "train") == ["envs/core/compiler.py"]
     assert not files_with(r"fastmath\s*=|parallel\s*=", "envs/core")
 
 
