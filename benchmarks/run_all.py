@@ -23,6 +23,7 @@ import charts
 import observations
 import search
 import tables
+import two_cores
 from page import Figures, fill
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -52,6 +53,7 @@ PARTS = {
     "observations": Part("observations:run", observations.tabulate),
     "search": Part("search:run", search.tabulate),
     "training": Part("training:run", tables.training),
+    "two-cores": Part("two_cores:run", two_cores.tabulate),
     "startup": Part("startup:run", tables.startup),
     "growth": Part("growth:run", tables.growth),
     "physics": Part("balls_physics:run", tables.physics, charts.physics),

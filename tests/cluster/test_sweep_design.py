@@ -22,7 +22,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from torch.utils.tensorboard import SummaryWriter
 
 from pocket_arcade.train.runs import request
-from pocket_arcade.train.sweep import cluster, design, parcel, running
+from pocket_arcade.train.sweep import cluster, parcel, running
 from pocket_arcade.train.sweep.pool import worker_devices
 from pocket_arcade.train.sweep.ranking import describe_sweep
 from pocket_arcade.train.sweep.search import Range, choose_variants
@@ -287,13 +287,16 @@ def test_a_sweep_keeps_the_files_that_it_searches(cli, handed):
     assert kept == ['move = "236P"', 'move = "214K"']
 
 
-def test_trials_take_one_thread_unless_more_are_asked_for(cli, handed, monkeypatch):
-    for module in (design, request):
-        monkeypatch.setattr(module, "own_recipe", lambda *_: {"threads": 2})
-    for out, (flags, threads) in enumerate({(): 1, ("--tune", "threads=2"): 2}.items()):
-        cli(*SWEEP, "--out", out, *flags)
-        assert handed[0].plan.settings["threads"] == threads
-        assert f"--tune threads={threads}" in handed[0].plan.command
+@pytest.mark.parametrize(
+    ("flags", "threads"), [((), 1), (("--tune", "threads=2"), 2), (("--recipe", "mine.toml"), 2)]
+)
+def test_trials_take_one_thread_unless_more_are_asked_for(cli, handed, monkeypatch, flags, threads):
+    monkeypatch.setattr(request, "own_recipe", lambda *_: {"threads": 2})
+    monkeypatch.setattr(request, "usable_cores", lambda: 2)
+    Path("mine.toml").write_text("threads = 2")
+    cli(*SWEEP, *flags)
+    assert handed[0].plan.settings["threads"] == threads
+    assert ("--tune threads=1" in handed[0].plan.command) == (threads == 1)
 
 
 @given(st.integers(1, 1000), st.integers(1, 16))

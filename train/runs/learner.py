@@ -1,6 +1,8 @@
 """What a trainer gives the loop that runs it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -21,7 +23,24 @@ from pocket_arcade.train.worlds import Stream, derive_seeds
 
 SettingsT = TypeVar("SettingsT", bound=CommonSettings)
 MAX_SAMPLE_MEGABYTES = 1000
+SHARED_ELEMENTS = 2**17  # so many that torch shares the work among its threads
 MASKED_SCORE = -1e8  # finite, so that a masked choice adds 0, not NaN, to an entropy
+
+
+@contextmanager
+def flushing_denormals() -> Iterator[None]:
+    """Adam's moments of idle units decay to denormals, which are slow."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+def _start_torch_threads(threads: int) -> None:
+    torch.set_num_threads(threads)
+    with flushing_denormals():  # it holds for this thread alone, and for those that start meanwhile
+        torch.ones(SHARED_ELEMENTS)
 
 
 class Learner(ABC, Generic[SettingsT]):
@@ -38,7 +57,7 @@ class Learner(ABC, Generic[SettingsT]):
         self.settings: SettingsT = self.settings_class(**plan.settings)
         self.progress = 0.0
         self.seed = derive_seeds(plan.seed, Stream.LEARNER, 1, steps_done)[0] % 2**32
-        torch.set_num_threads(self.settings.threads)
+        _start_torch_threads(self.settings.threads)
         torch.manual_seed(self.seed)
         self.env = TrainingEnv(plan, self.settings.worlds, steps_done, self.uses_aids)
         self.features = self.env.features

@@ -28,6 +28,7 @@ from pocket_arcade.train.runs.folder import (
 )
 from pocket_arcade.train.runs.plan import Plan
 from pocket_arcade.train.runs.request import learner_class
+from pocket_arcade.train.runs.threads import playing_on
 from pocket_arcade.train.worlds import Stream, derive_seeds
 
 BAR_FORMAT = "{desc} {percentage:3.0f}%|{bar}| {remaining} left{postfix}"
@@ -101,8 +102,9 @@ class Run:
         plan, learner = self.plan.within(self.folder), self.learner
         seeds = derive_seeds(plan.seed, Stream.VALIDATION, self.settings.validation_episodes)
         card = replace(learner.card(), options=plan.options)
-        make = partial(learner.agent, card)
-        return play_episodes(plan.id, plan.options, seeds, make, threads=self.settings.threads).summary()
+        make, threads = partial(learner.agent, card), self.settings.threads
+        with playing_on(threads):
+            return play_episodes(plan.id, plan.options, seeds, make, threads=threads).summary()
 
     def _validate(self, readings: dict[str, float], board: SummaryWriter) -> str:
         learner, state, started = self.learner, self.state, time.monotonic()
@@ -177,7 +179,8 @@ class Run:
         plan, state = self.plan.within(self.folder), self.state
         self._write_log(last_chance=True)
         episodes, threads = self.settings.evaluation_episodes, self.settings.threads
-        summary = evaluate(plan.id, self.folder, episodes, 0, plan.options, threads=threads).summary
+        with playing_on(threads):
+            summary = evaluate(plan.id, self.folder, episodes, 0, plan.options, threads=threads).summary
         summary |= {"steps": state.steps, "seconds": state.seconds, "cpu_seconds": state.cpu_seconds}
         EVALUATION_FORMAT.write(self.folder / EVALUATION_FILE, summary | {"agent": plan.algo})
         return summary

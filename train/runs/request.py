@@ -18,7 +18,7 @@ from pocket_arcade.train.runs.algorithms import ALGORITHMS, LEARNERS
 from pocket_arcade.train.runs.plan import Plan, source
 from pocket_arcade.train.runs.recipe import RAW, overridden, own_recipe
 from pocket_arcade.train.runs.settings import MAX_STEPS, checked_settings, with_plain_numbers
-from pocket_arcade.train.runs.threads import shorten_spinning
+from pocket_arcade.train.runs.threads import shorten_spinning, usable_cores
 from pocket_arcade.train.runs.training_env import aid_classes
 
 if TYPE_CHECKING:
@@ -48,9 +48,12 @@ def learner_class(algo: str) -> type[Learner[Any]]:
     return kind
 
 
-def make_plan(request: Request) -> Plan:
+def make_plan(request: Request, cores: int | None = None) -> Plan:
+    """The id's recipe gets no more threads than there are `cores`. The user's own count is taken as it is."""
     request = request._replace(algo=request.algo or "ppo", seed=request.seed or 0)
-    return _planned(request, own_recipe(request.id, _recipe_table(request, {})), {}, Path())
+    recipe = own_recipe(request.id, _recipe_table(request, {}))
+    threads = min(recipe.get("threads", 1), cores or usable_cores())
+    return _planned(request, recipe | {"threads": threads}, {}, Path())
 
 
 def _recipe_table(request: Request, options: dict[str, Any]) -> str:

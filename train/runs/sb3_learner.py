@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
-import torch
 from gymnasium import spaces
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
@@ -17,7 +16,7 @@ from pocket_arcade.agents.encoders import Encoder
 from pocket_arcade.agents.torch_networks import trainable
 from pocket_arcade.envs.core.options import Option
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.train.runs.learner import Learner
+from pocket_arcade.train.runs.learner import Learner, flushing_denormals
 from pocket_arcade.train.runs.settings import CommonSettings
 from pocket_arcade.train.runs.training_env import TrainingEnv
 
@@ -130,11 +129,8 @@ class Sb3Learner(Learner[SettingsT]):
         self.model.set_logger(logger)
         self.model.num_timesteps = self.steps
         steps = self.round_steps * self.settings.worlds
-        torch.set_flush_denormal(True)  # Adam's moments of idle units decay to denormals, which are slow
-        try:
+        with flushing_denormals():
             self.model.learn(steps, log_interval=None, reset_num_timesteps=False)
-        finally:
-            torch.set_flush_denormal(False)
         self.steps = self.model.num_timesteps
         logger.name_to_value.pop("train/n_updates", None)  # SB3 counts them from the latest resume
         return {name: float(value) for name, value in logger.name_to_value.items()}

@@ -3,11 +3,16 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, nullcontext
 from itertools import pairwise
 from typing import TypeVar
 
 Part = TypeVar("Part")
 WAIT_SECONDS = 0.1  # on Windows, Ctrl-C does not interrupt a wait that has no timeout
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def shorten_spinning() -> None:
@@ -17,6 +22,13 @@ def shorten_spinning() -> None:
     """
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")  # GNU's OpenMP, on Linux
     os.environ.setdefault("KMP_BLOCKTIME", "1")  # LLVM's and Intel's, in milliseconds
+
+
+def playing_on(threads: int) -> AbstractContextManager[object]:
+    """While several threads play episodes, NumPy's own threads would only compete with them for the cores."""
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1, "blas") if threads > 1 else nullcontext()
 
 
 class Team:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from tqdm import tqdm
 
 from pocket_arcade.train.runs.plan import Plan
-from pocket_arcade.train.runs.recipe import TABLES, own_recipe
+from pocket_arcade.train.runs.recipe import TABLES
 from pocket_arcade.train.runs.request import Request, learner_class, make_plan, resumed_plan
 from pocket_arcade.train.runs.settings import with_plain_numbers
 from pocket_arcade.train.sweep.search import (
@@ -59,8 +59,7 @@ def make_sweep(request: SweepRequest) -> Sweep:
     _refuse_fixed(run, list(search))
     plan = make_plan(run)
     # Trials side by side use the cores better than a trial's own threads, so the id's recipe gets no say.
-    own_threads = own_recipe(plan.id, plan.algo).get("threads", 1)
-    if 1 < plan.settings["threads"] == own_threads and "threads" not in run.tuned | search:
+    if plan.settings["threads"] > make_plan(run, cores=1).settings["threads"] and "threads" not in search:
         plan = make_plan(run := run._replace(tuned=run.tuned | {"threads": 1}))
     typed = {name: _typed_as(plan, name, values) for name, values in search.items()}
     variants: list[Variant] = []

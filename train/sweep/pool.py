@@ -13,6 +13,7 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
+from pocket_arcade.train.runs.threads import usable_cores
 from pocket_arcade.train.sweep.worker import LOST, WAIT_SECONDS, Report, run_trial
 
 MAX_WINDOWS_WORKERS = 60  # Windows waits on no more pipes at once
@@ -73,8 +74,7 @@ def worker_devices(device: str, jobs: int | None, threads: int) -> list[str]:
     if (kind := find_device(device).type) == "cuda":
         gpus = torch.cuda.device_count()
         return [f"cuda:{number % gpus}" for number in range(jobs or gpus)]
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return [kind] * (jobs or max(cores // threads, 1))
+    return [kind] * (jobs or max(usable_cores() // threads, 1))
 
 
 class ProcessPool:
