@@ -32,4 +32,4 @@ class Match3Player(Expert[Match3, Boards]):
         if held == game.cells or moves_left == 0 or not state.mask[0, held]:
             raise ValueError(f"no drag has the held cell {held} and {moves_left} moves left on this board")
         game.step(state, np.array([held], np.int64), np.ones(1, np.bool_))
-        state.moves_left[0] = moves_left
+        state.moves_left[0], state.route[0] = moves_left, held  # the way that it came is unknown

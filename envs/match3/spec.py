@@ -26,6 +26,7 @@ MATCH3 = GameSpec(
     controls="pocket_arcade.envs.match3.controls:Match3Controls",
     text="pocket_arcade.envs.match3.text:Match3Text",
     expert="pocket_arcade.agents.match3.expert:Match3Expert",
+    heuristic="pocket_arcade.agents.match3.heuristic:Match3Heuristic",
     features="pocket_arcade.agents.match3.features:Match3Features",
     shaping="pocket_arcade.agents.match3.shaping:Match3Shaping",
     data="pocket_arcade.agents.match3",
