@@ -27,6 +27,11 @@ if TYPE_CHECKING:
     default="combos",
     help="What to clear most of.",
 )
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0, 86_400),
+    help="Look for a shorter route for so long, on each board.",
+)
 def command(
     board: tuple[str, ...],
     file: str | None,
@@ -36,6 +41,7 @@ def command(
     max_moves: int,
     diagonals: bool,
     objective: str,
+    seconds: float | None,
 ) -> None:
     """Find the drag that makes the most combos, counting cascades but no refills.
 
@@ -56,13 +62,13 @@ def command(
         tiles = read_board(text)
         search(tiles, max_moves=1, beam=1)  # loading kernels is no part of the search
         started = time.perf_counter()
-        return tiles, search(tiles, max_moves=max_moves), time.perf_counter() - started
+        return tiles, search(tiles, max_moves=max_moves, seconds=seconds), time.perf_counter() - started
 
-    for line, text, (tiles, solution, seconds) in numbered_answers(boards, timed, jobs, as_json):
+    for line, text, (tiles, solution, taken) in numbered_answers(boards, timed, jobs, as_json):
         if as_json:
-            print_json({**solution._asdict(), "seconds": round(seconds, 6), "line": line})
+            print_json({**solution._asdict(), "seconds": round(taken, 6), "line": line})
         else:
-            print(_describe(tiles, solution, seconds, is_in_digits(text)), flush=True)
+            print(_describe(tiles, solution, taken, is_in_digits(text)), flush=True)
         if out is not None:
             _animate(tiles, solution, diagonals, out)
 
