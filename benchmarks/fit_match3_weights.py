@@ -18,12 +18,15 @@ import numpy as np
 from pocket_arcade.agents.match3.beam import HELD_ROW, TARGETS_ROW, Beam, Children, Problem, expand
 from pocket_arcade.agents.match3.weights import WEIGHTS_FILE, Situation, Weights, fitted_factors
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.match3.env import DragGame
+from pocket_arcade.envs.match3.waves import waves
 
 SEED = 1000  # the benchmarks' boards come from other seeds
 WINNERS, OTHERS = 2, 14  # routes sampled at each length
 SCALE = 200  # points of promise per unit of log odds
 RIDGE = 10.0
 LONGEST = 80
+DRAG_GAME = DragGame()
 UNIT_WEIGHTS = [Weights(*row) for row in np.eye(len(Weights._fields), dtype=int).tolist()]
 
 
@@ -42,6 +45,14 @@ def dominated_board(rng: np.random.Generator) -> Array:
     return board.reshape(5, 6)
 
 
+def still_board(rng: np.random.Generator) -> Array:
+    """A board of Match3-v0 once its runs have cleared, as every drag but the first finds it."""
+    board = rng.integers(0, 4, 60)
+    for wave in waves(DRAG_GAME, board, rng.integers(0, 2**63, 1, np.uint64)):
+        board = wave.tiles
+    return board.reshape(10, 6)
+
+
 def problems(by_combos: bool, rng: np.random.Generator) -> Iterator[Problem]:
     while True:
         hard = [tight_board(rng, 9), tight_board(rng, 10), dominated_board(rng), dominated_board(rng)]
@@ -49,7 +60,7 @@ def problems(by_combos: bool, rng: np.random.Generator) -> Iterator[Problem]:
             yield Problem(board, 6, by_combos, False, LONGEST)
         yield Problem(rng.integers(0, 6, (6, 7)), 6, by_combos, bool(rng.integers(2)), LONGEST)
         for _ in range(0 if by_combos else 5):
-            yield Problem(rng.integers(0, 4, (10, 6)), 4, False, True, 20)  # a drag of Match3-v0
+            yield Problem(still_board(rng), 4, False, True, 20)  # a drag of Match3-v0
 
 
 def features(beam: Beam, moves: Array) -> Array:

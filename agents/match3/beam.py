@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pocket_arcade.agents.match3.judge import every_third_bit, judge
-from pocket_arcade.agents.match3.weights import Situation, Weights, fitted_factors, weights_in
+from pocket_arcade.agents.match3.weights import Situation, Weights, fitted_factors, urgency, weights_in
 from pocket_arcade.envs.core.bitboards import (
     PLANES,
     Planes,
@@ -63,7 +63,8 @@ class Problem(NamedTuple):
         """At the start of the search."""
         counts = np.bincount(self.tiles[self.tiles != self.colors])
         needed, largest = self.most * (3 if self.by_combos else 1) / counts.sum(), counts.max() / counts.sum()
-        return Situation(1.0, 0.0, *np.clip([(needed - 0.8) / 0.2, (largest - 0.3) / 0.2], 0, 1).tolist())
+        tightness, dominance = np.clip([(needed - 0.8) / 0.2, (largest - 0.3) / 0.2], 0, 1).tolist()
+        return Situation(1.0, 0.0, tightness, dominance, urgency(self.max_moves))
 
     def width_for(self, nodes_per_move: int) -> int:
         """The beam whose moves cost about as much as judging so many boards of one word."""
@@ -296,11 +297,16 @@ class Beam:
         if gains.max(initial=-1) > self.best.gain:
             self.best = Best(int(gains.max()), self.moves, int(gains.argmax()))
         sample = gains[:: 1 + self.size // 1024]
-        self.situation = self.situation._replace(progress=int(sample.sum()) / max(len(sample) * self.most, 1))
+        self.situation = self.situation._replace(
+            progress=int(sample.sum()) / max(len(sample) * self.most, 1),
+            urgency=urgency(problem.max_moves - self.moves - 1),
+        )
         return gains
 
     def _most_promising(self, places: int, width: int) -> Array:
         promises, ranked = self._children.promises[:places], self._ranked[:places]
+        if self.moves + 1 == self.problem.max_moves:  # after the last move, only what clears counts
+            np.copyto(promises, self._children.gains[:places], where=promises != _NO_CHILD)
         if places:
             promises[self._children.gains[:places].argmax()] = _ALWAYS_KEPT
         bar, ties = _NO_CHILD, 0

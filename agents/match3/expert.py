@@ -15,8 +15,9 @@ from pocket_arcade.envs.match3.cascade import to_code_planes
 from pocket_arcade.envs.match3.env import DragGame, Match3
 from pocket_arcade.envs.match3.rules import HELD, MOVES_LEFT, Boards, DragState
 
-NODES_PER_MOVE = 20_000
-SHORTLIST = 2048
+NODES_FOR_TILES, NODES_FOR_COMBOS = 20_000, 14_000  # judged per move
+SHORTLIST = 1024
+GAIN_IN_SAMPLES = 40  # what a route clears without refills counts as much as so many samples
 DRAG_SAMPLES, SWAP_SAMPLES = 8192, 512  # in each round of `_Sampler.best`
 SWAPS_AHEAD = 3
 CROWDED = 64  # with more legal swaps than this it looks no further, since the cost grows as their square
@@ -36,13 +37,11 @@ class _Sampler:
         # Without refills one sample tells all. Large boards get fewer, since each takes longer.
         self._samples = samples_per_round // (1 if words == 1 else 4 * words) if game.refill else 0
 
-    def best(self, sample: Callable[..., None], boards: Array) -> int:
+    def best(self, sample: Callable[..., None], boards: Array, head_starts: Array | int = 0) -> int:
         """Successive halving: a round shares its samples among the boards left, and drops the worse half."""
         count, lanes, drawn = boards.shape[1], self._lanes, 0
-        left, totals = np.arange(count), np.zeros(count, np.int64)
-        while (
-            len(left) > 1 or not drawn
-        ):  # even a lone choice is sampled, so the first call loads every kernel
+        left, totals = np.arange(count), np.zeros(count, np.int64) + head_starts
+        while len(left) > 1 or not drawn:  # a lone choice too, so that the first call loads every kernel
             more = lanes * max(1, min(self._samples // len(left), 512) // lanes)
             sums = np.empty((len(left), lanes), np.int32)
             game = self._layout, self._game.rules.rewards_combos, self._refills
@@ -64,17 +63,27 @@ def _plan_swap(game: Match3, sampler: _Sampler, state: Boards, world: int) -> Pl
     return {state.observation[world].tobytes(): int(legal[best])}
 
 
+def _distinct(boards: Array) -> Array:
+    """The first place of each board, in order. Many routes lead to one board."""
+    mixers = np.random.PCG64(0).random_raw((PLANES, 1, boards.shape[2])) | np.uint64(1)
+    keys = ((boards ^ boards >> 29) * mixers).sum(axis=(0, 2))
+    return np.sort(np.unique(keys, return_index=True)[1])
+
+
 def _best_route(problem: Problem, sampler: _Sampler, wanted: int) -> list[int]:
     """Shortlists the routes that clear most without refills, the shorter first, and samples those."""
-    width = problem.width_for(NODES_PER_MOVE)
+    width = problem.width_for(NODES_FOR_COMBOS if problem.by_combos else NODES_FOR_TILES)
     beam, gains, boards, perfect = Beam(problem, width), [], [], 0
     while perfect < wanted and not beam.is_spent:
         gains.append(beam.advance(width).copy())
         boards.append(beam.nodes[:PLANES].copy())
         perfect += int(np.count_nonzero(gains[-1] == beam.most))
-    listed = np.argsort(-np.concatenate(gains), kind="stable")[:wanted]
+    all_gains, all_boards = np.concatenate(gains), np.concatenate(boards, axis=1)
+    listed = np.argsort(-all_gains, kind="stable")[: 2 * wanted]
+    listed = listed[_distinct(all_boards.take(listed, axis=1))[:wanted]]
     if wanted > 1:
-        listed = listed[[sampler.best(sample_drags, np.concatenate(boards, axis=1).take(listed, axis=1))]]
+        head_starts = GAIN_IN_SAMPLES * all_gains[listed].astype(np.int64)
+        listed = listed[[sampler.best(sample_drags, all_boards.take(listed, axis=1), head_starts)]]
     starts = np.cumsum([0, *map(len, gains)])
     moves = int(np.searchsorted(starts, listed[0], side="right")) - 1
     return beam.route(moves, listed[0] - starts[moves])

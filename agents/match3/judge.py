@@ -141,7 +141,8 @@ def judge(
     left, combo_weight = planes, weights.combo + weights.first_wave_combo
     combos = tiles = unfinished = runs & 0
     while any_set(runs):
-        wave_combos = count_combos(layout, runs, down, right)
+        # Crowded boards make combos slow to count, so a search for tiles counts each wave as one.
+        wave_combos = count_combos(layout, runs, down, right) if by_combos else (runs != 0) & 1
         combos, tiles = combos + wave_combos, tiles + count(runs)
         promise += wave_combos * combo_weight
         left, combo_weight = collapse(layout, left, runs), weights.combo

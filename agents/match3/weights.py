@@ -10,6 +10,7 @@ import numpy as np
 from pocket_arcade.envs.core.state import Array
 
 WEIGHTS_FILE = Path(__file__).with_name("route_weights.json")
+URGENT_MOVES = 24
 
 
 class Weights(NamedTuple):
@@ -61,6 +62,11 @@ class Situation(NamedTuple):
     progress: float  # the share of the maximum that the beam's routes clear
     tightness: float  # 1 where every tile must clear
     dominance: float  # 1 where half of the tiles have one colour
+    urgency: float  # 0 while many moves are left, and 1 at the last
+
+
+def urgency(moves_left: int) -> float:
+    return max(0, 1 - moves_left / URGENT_MOVES)
 
 
 @cache
