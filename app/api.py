@@ -102,15 +102,15 @@ def benchmark(
 
     `agents` maps names to policies. A list of policies, or a folder of runs, counts as one method with
     several seeds. `references` adds the shipped agents and the experts. `batched`, `wrappers` and the options
-    `observation` and `observation_size` apply to your own policies.
+    `observation` and `observation_size` apply to your own policies. `protocol` chooses a version, and with
+    no `ids` plays that version's.
     """
     from pocket_arcade.train.evaluation.benchmark.methods import read_methods
-    from pocket_arcade.train.evaluation.benchmark.protocol import read_protocol
     from pocket_arcade.train.evaluation.benchmark.running import run_benchmark
 
     methods = read_methods(agents, {"batched": batched, "wrappers": wrappers})
     chosen = [ids] if isinstance(ids, str) else ids
-    return run_benchmark(methods, chosen, episodes, read_protocol(protocol), references, options)
+    return run_benchmark(methods, chosen, episodes, protocol, references, options)
 
 
 def dataset(

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @click.argument("ids", metavar="[ID]...", nargs=-1)
 @policy_options(default=())
 @click.option("--episodes", type=int, help="How many to play on each id, in place of the protocol's 100.")
-@click.option("--protocol", type=int, help="The protocol's version, in place of the latest.")
+@click.option("--protocol", type=int, help="Follow this version, on its own ids unless you name some.")
 @click.option("--references/--no-references", default=True, help="Add the shipped agents and the experts.")
 @click.option(
     "--out",
@@ -38,12 +38,9 @@ def command(
 ) -> None:
     """Rank agents side by side, on every id by default. A folder of runs counts as one method."""
     from pocket_arcade.train.evaluation.benchmark.methods import read_methods
-    from pocket_arcade.train.evaluation.benchmark.protocol import read_protocol
     from pocket_arcade.train.evaluation.benchmark.running import run_benchmark
 
-    result = run_benchmark(
-        read_methods(policies, {}), ids, episodes, read_protocol(protocol), references, options
-    )
+    result = run_benchmark(read_methods(policies, {}), ids, episodes, protocol, references, options)
     if as_json:
         for row in result.rows:
             print_json(row)

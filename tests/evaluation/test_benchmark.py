@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from pocket_arcade.agents.catalog import shipped_agents
 from pocket_arcade.agents.policy import Policy
 from pocket_arcade.envs.registry import OUR_GAMES
 from pocket_arcade.train.evaluation import yardsticks
+from pocket_arcade.train.evaluation.benchmark import running
 from pocket_arcade.train.evaluation.benchmark.protocol import numbers, read_protocol
 from pocket_arcade.train.evaluation.benchmark.references import recorded_play
 from pocket_arcade.train.evaluation.benchmark.results import Benchmark, Cell
@@ -96,6 +98,15 @@ def test_a_better_expert_changes_no_benchmark_score(monkeypatch):
     after = swaps()
     assert after["benchmark_score"] == before["benchmark_score"]
     assert after["score"] != before["score"]
+
+
+def test_a_named_protocol_keeps_to_its_own_ids(monkeypatch):
+    earlier = replace(read_protocol(), scales={SWAP: read_protocol().scales[SWAP]})
+    monkeypatch.setattr(running, "read_protocol", lambda version: earlier)
+    monkeypatch.setattr(running, "listings", lambda: [SWAP, PUZZLE])
+    named, every = (pa.benchmark("random", protocol=version, references=False) for version in (1, None))
+    assert (named.ids, row_of(named, "random")["protocol"]) == ([SWAP], 1)
+    assert (every.ids, row_of(every, "random")["protocol"]) == ([SWAP, PUZZLE], None)
 
 
 def test_an_agent_that_does_not_fit_is_missing_and_the_aggregate_says_so():

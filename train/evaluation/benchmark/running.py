@@ -14,7 +14,7 @@ from pocket_arcade.agents.users_code import is_marked
 from pocket_arcade.envs.core.options import refuse_unknown
 from pocket_arcade.envs.registry import known_id, listings
 from pocket_arcade.train.evaluation.benchmark.methods import Method
-from pocket_arcade.train.evaluation.benchmark.protocol import Protocol, Scale, as_text
+from pocket_arcade.train.evaluation.benchmark.protocol import Protocol, Scale, as_text, read_protocol
 from pocket_arcade.train.evaluation.benchmark.references import expert_play, recorded_play
 from pocket_arcade.train.evaluation.benchmark.results import Benchmark, Cell
 from pocket_arcade.train.evaluation.episodes import Played
@@ -101,14 +101,18 @@ def run_benchmark(
     methods: list[Method],
     ids: Sequence[str],
     episodes: int | None,
-    protocol: Protocol,
+    version: int | None,
     references: bool,
     options: dict[str, Any],
 ) -> Benchmark:
+    """With no ids, it plays those of the protocol whose `version` is given, or else every id."""
+    protocol = read_protocol(version)
     refuse_unknown("option of a benchmark", options, FREE_OPTIONS)
     if not (methods or references):
         raise ValueError("a benchmark needs an agent")
-    chosen = list(dict.fromkeys(map(known_id, ids))) or list(listings())
+    chosen = list(dict.fromkeys(map(known_id, ids))) or list(
+        listings() if version is None else protocol.scales
+    )
     count = protocol.episodes if episodes is None else episodes
     for method in methods:
         for policy in method.anywhere:
