@@ -60,22 +60,10 @@ def _id_of(env: AnyEnv) -> str:
     return str(spec.id) if spec else ""
 
 
-def make_agent(
-    name: str | os.PathLike[str],
-    env: AnyEnv,
-    seed: int | None = None,
-    *,
-    vec_normalize: str | os.PathLike[str] | None = None,
+def named_agent(
+    name: str | os.PathLike[str], env: AnyEnv, seed: int | None, vec_normalize: str | os.PathLike[str] | None
 ) -> Agent:
-    """The agent "expert", "heuristic" or "random", a shipped one, or a run's folder.
-
-    It also takes an SB3 `.zip`, `FILE.py:NAME` and `MODULE:NAME`, all of which run code. `seed` fixes the
-    draws of an agent that samples. `vec_normalize` is the file of a `.zip`'s `VecNormalize` statistics.
-    """
-    if names_code(name):
-        from pocket_arcade.agents.policy import Policy
-
-        return Policy(name, vec_normalize=vec_normalize).agent(env, seed)
+    """An agent of the game, a run or an SB3 `.zip`."""
     if Path(name).suffix.lower() == ".zip":
         with needing_extra("train"):
             from pocket_arcade.agents.sb3_zip import load_zip

@@ -16,7 +16,7 @@ from gymnasium.vector import VectorEnv
 from pocket_arcade.agents import users_code
 from pocket_arcade.agents.adapters import CodeAgent, ModuleAgent, RowByRowAgent, accepts
 from pocket_arcade.agents.base import Agent, AnyEnv
-from pocket_arcade.agents.catalog import agent_names, find_weights, make_agent, trained_options
+from pocket_arcade.agents.catalog import agent_names, find_weights, named_agent, trained_options
 from pocket_arcade.envs.core.options import flag
 
 _SB3_MODEL = ("stable_baselines3.common.base_class", "BaseAlgorithm")
@@ -125,7 +125,7 @@ class Policy:
             _require_same_observations(self.source.env, env)
         if self.is_named:
             statistics = self.vec_normalize or getattr(self.source, "statistics_file", None)
-            return make_agent(target, env, seed, vec_normalize=statistics)
+            return named_agent(target, env, seed, statistics)
         if self._is_model:
             from pocket_arcade.agents.sb3_zip import model_agent
 
@@ -163,6 +163,21 @@ class Policy:
         finally:
             for fields, name, before, _ in swaps:
                 fields[name] = before
+
+
+def make_agent(
+    name: str | os.PathLike[str],
+    env: AnyEnv,
+    seed: int | None = None,
+    *,
+    vec_normalize: str | os.PathLike[str] | None = None,
+) -> Agent:
+    """The agent "expert", "heuristic" or "random", a shipped one, or a run's folder.
+
+    It also takes an SB3 `.zip`, `FILE.py:NAME` and `MODULE:NAME`, all of which run code. `seed` fixes the
+    draws of an agent that samples. `vec_normalize` is the file of a `.zip`'s `VecNormalize` statistics.
+    """
+    return Policy(name, vec_normalize=vec_normalize).agent(env, seed)
 
 
 def _holders(agent: Agent, new: dict[int, Any]) -> Iterator[tuple[dict[str, Any], str, Any, Any]]:
