@@ -38,7 +38,7 @@ def shorten(best: Incumbent, seconds: float) -> None:
         if widest < DEFAULT_WIDTH <= width:
             width = DEFAULT_WIDTH
         elif width < 2 * widest:  # then a fresh start from part way along has the better chance
-            cut = int(rng.integers(1 + best.length // 2))
+            cut = int(rng.integers(1 + int(best.length) // 2))
             width = int(np.clip(affordable / (best.length - cut), QUICK_WIDTH, MAX_WIDTH))
 
 
@@ -58,7 +58,8 @@ def search(best: Incumbent, width: int, until: float = math.inf, cut: int = 0) -
         best.report(peeler.nodes)
     rest, side = peeler.remainder(), side_for(peeler.corner.shape, best.tap)
     if side is None or is_narrow:
-        path = None if best.tap else _exact_path(best, rest, until)
+        was_tried = cut == 0 and is_small(board.shape)  # by the search for a proof
+        path = None if best.tap or was_tried else _exact_path(best, rest, until)
     else:
         steps = min(best.length - cut - len(peeler.path), 2 * side**3)
         path = _learned_path(best, rest, side, width, max(int(steps), 1), until)

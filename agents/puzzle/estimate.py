@@ -82,8 +82,8 @@ def arranged(weights: Weights, side: int) -> Estimate:
     # The blank is in the one cell that no tile is in, so the tiles' weights can carry its own.
     hidden, singles = weights.hidden - weights.hidden[0], weights.singles - weights.singles[0]
     bias = weights.bias + weights.hidden[0].sum(axis=0, dtype=np.int16)
-    pairs = pairs.reshape(side * side, CODES, -1)
-    return Estimate(hidden, bias, weights.output.copy(), singles, displacement_codes(side), partners, pairs)
+    by_code = pairs.reshape(side * side, CODES, -1)
+    return Estimate(hidden, bias, weights.output.copy(), singles, displacement_codes(side), partners, by_code)
 
 
 def weights_path(side: int, tap: bool) -> Path:

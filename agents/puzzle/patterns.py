@@ -71,7 +71,8 @@ def _ranks(tiles: int) -> Array:
     low = bits.cumsum(axis=1)
     high = (low + tiles - low[:, -1:]).clip(0)
     cells = np.arange(_HALF)
-    return (bits * [choose[cells, low], choose[cells + _HALF, high]]).sum(axis=2).astype(np.int32)
+    ranks: Array = (bits * [choose[cells, low], choose[cells + _HALF, high]]).sum(axis=2)
+    return ranks.astype(np.int32)
 
 
 def words_per_layout(tiles: int) -> int:

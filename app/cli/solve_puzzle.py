@@ -129,6 +129,7 @@ def _animate(tiles: Array, solution: Solution, tap: bool, out: Path) -> None:
     """An environment knows only one goal, so the states that the view draws are made here."""
     from pocket_arcade.agents.puzzle.moves import boards_along, path_of
     from pocket_arcade.animation import Step, present, step_frames
+    from pocket_arcade.envs.puzzle.view import PuzzleView
 
     if not solution.length:
         raise ValueError(f"there are no moves to animate, so {out} was not written")
@@ -136,13 +137,11 @@ def _animate(tiles: Array, solution: Solution, tap: bool, out: Path) -> None:
     boards, states = boards_along(tiles, path_of(tiles, solution.moves, tap)), []
     for step, board in enumerate(boards):
         state = env.batch.game.new_state(1)
-        state.tiles[0], state.episodes.steps[0], state.episodes.success[0] = (
-            board,
-            step,
-            step == solution.length,
-        )
+        state.tiles[0], state.episodes.steps[0] = board, step
+        state.episodes.success[0] = step == solution.length
         states.append(state)
-    view: Any = env.renderer.view
+    view = env.renderer.view
+    assert isinstance(view, PuzzleView)
     view.goal = boards[-1]
     steps = (Step(before, None, after) for before, after in pairwise(states))
     present(step_frames(view, states[0], steps), view.fps, "solution", out)

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from pocket_arcade.envs.core.options import choice
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.files.lines import Shape, only_board
 from pocket_arcade.envs.puzzle.board_checks import SIZES, checked_board, read_tile
 from pocket_arcade.envs.puzzle.board_files import read_boards
-from pocket_arcade.envs.puzzle.rules import MAX_SIDE, is_solvable
+from pocket_arcade.envs.puzzle.rules import MAX_SIDE
 
 
 def read_tiles(board: Any, shape: Shape | None = None) -> Array:
@@ -38,18 +37,3 @@ def _tile_of(value: Any) -> int | str:
     if type(value) is int and abs(value) <= MAX_SIDE**2:
         return value
     return read_tile(str(value).strip() if isinstance(value, str | Real) else reprlib.repr(value))
-
-
-BLANK_LAST, BLANK_FIRST = "blank-last", "blank-first"
-
-
-def read_board(board: Any, *, goal: str = BLANK_LAST) -> Array:
-    """A solvable board. One for the blank-first goal is turned half round, with tile t renamed cells - t."""
-    tiles = read_tiles(board)
-    turned = (tiles.size - tiles[::-1, ::-1]) % tiles.size
-    both = {BLANK_LAST: tiles, BLANK_FIRST: turned}
-    reached = [name for name, way in both.items() if is_solvable(way.ravel(), tiles.shape[1])]
-    if choice("goal", goal, both) not in reached:
-        advice = "".join(f"; it reaches the {name} goal (solve puzzle --goal {name})" for name in reached)
-        raise ValueError(f"the board is unsolvable: its tiles' order has the wrong parity{advice}")
-    return both[goal]

@@ -37,7 +37,7 @@ class PuzzleView(View[Puzzle, Puzzles]):
             .move(x * self.cell, y * self.cell)
             for y, x in np.ndindex(game.rows, game.columns)
         ]
-        self._goal = np.roll(np.arange(len(self.cells)), -1)
+        self.goal = np.roll(np.arange(len(self.cells)), -1)  # `solve --out` may set another
         self._bevel = drawing.smooth_sprite((self.cell, self.cell), self._paint_bevel)
         self._faces, self._picture_shown = self._front_faces(0), 0
         # Frames redraw only the header and the board, so the tray around it is drawn once.
@@ -82,7 +82,7 @@ class PuzzleView(View[Puzzle, Puzzles]):
             drawing.draw_arrow(self.surface, (tail.x, tail.y), (tip.x, tip.y), color, self.cell * width)
 
     def _draw_header(self, state: Puzzles) -> None:
-        in_place = np.count_nonzero(state.tiles[0, :-1] == self._goal[:-1])
+        in_place = np.count_nonzero(self.goal[state.tiles[0] == self.goal])
         readings = {"moves": str(state.episodes.steps[0]), "in place": f"{in_place} / {len(self.cells) - 1}"}
         drawing.draw_header(self.surface, readings)
 
@@ -108,7 +108,7 @@ class PuzzleView(View[Puzzle, Puzzles]):
         for cell, box in enumerate(self.cells):
             delay = WAVE_FRAMES * cell // (len(self.cells) - 1)
             turned = drawing.ease((frame - delay) / FLIP_FRAMES)
-            face = self._faces[self._goal[cell]] if turned < 0.5 else self._piece(self._prize, cell)
+            face = self._faces[self.goal[cell]] if turned < 0.5 else self._piece(self._prize, cell)
             width = 2 * round(self.cell / 2 * abs(math.cos(math.pi * turned)))
             if width < self.cell:
                 face = pygame.transform.scale(face, (width, self.cell))

@@ -126,6 +126,20 @@ def test_with_no_time_a_hard_board_still_gets_an_answer_and_true_bounds():
     assert not solution.optimal
 
 
+def test_with_no_time_a_narrow_board_gets_an_answer_too(monkeypatch):
+    monkeypatch.setattr(ida_star.Deepening.advance, "__defaults__", (10,))  # too few nodes for a proof
+    board = [[0, 6, 4, 3, 8, 1], [11, 5, 10, 9, 2, 7]]
+    replay(board, solution := solve(board, seconds=0))
+    assert solution.lower_bound < 80 <= solution.length
+
+
+def test_a_timed_search_ends_as_soon_as_it_has_a_proof(monkeypatch):
+    monkeypatch.setattr(anytime, "shorten", lambda *_: pytest.fail("the proof goes first"))
+    solution = solve(HARD, seconds=1000)
+    replay(HARD, solution)
+    assert (solution.length, solution.optimal) == (74, True)
+
+
 def test_24_puzzles_come_close_to_optimal_and_the_same_each_time():
     boards = reference_boards("puzzle24.txt")[:6]
     solutions = [solve(board, goal="blank-first") for _, board in boards]

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 from pocket_arcade.agents.puzzle import tables
+from pocket_arcade.envs.display import drawing
 
 HARDEST_EIGHT = "8 6 7 2 5 4 3 0 1"
 
@@ -104,6 +105,13 @@ def test_out_animates_the_solution(cli, tmp_path, flags):
     assert cli("solve", "puzzle", "1 2 3/_ 4 5", "--out", "a.gif", *flags).status == 0
     with Image.open(tmp_path / "a.gif") as animation:
         assert animation.n_frames > 10
+
+
+def test_an_animation_counts_the_tiles_in_place_for_the_given_goal(cli, monkeypatch):
+    readings = []
+    monkeypatch.setattr(drawing, "draw_header", lambda surface, shown: readings.append(shown["in place"]))
+    assert cli("solve", "puzzle", "2 8 3/1 6 4/7 0 5", "--goal", "snail", "--out", "a.gif").status == 0
+    assert (readings[0], readings[-1]) == ("4 / 8", "8 / 8")
 
 
 def test_ctrl_c_stops_a_long_search(tmp_path):
