@@ -1,0 +1,1 @@
+"""Rates match-3 levels by how agents do on them."""
