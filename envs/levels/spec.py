@@ -16,5 +16,7 @@ LEVELS = GameSpec(
     controls="pocket_arcade.envs.levels.controls:LevelsControls",
     expert="pocket_arcade.agents.levels.expert:LevelsExpert",
     heuristic="pocket_arcade.agents.levels.heuristic:LevelsHeuristic",
+    features="pocket_arcade.agents.levels.features:LevelsFeatures",
+    shaping="pocket_arcade.agents.levels.shaping:LevelsShaping",
     data="pocket_arcade.agents.levels",
 )

@@ -163,7 +163,10 @@ class Oracle:
         for cell in sorted(empty, key=lambda cell: (cell[1], -cell[0])):
             source = self.above(*cell)
             if source is None:
-                self.piece[cell], self.color[cell] = PLAIN, 1 + (next(self.stream) * self.colors >> 48)
+                self.piece[cell], self.color[cell] = (
+                    PLAIN,
+                    self.colors and 1 + (next(self.stream) * self.colors >> 48),
+                )
                 return True
             if self.is_tile(source):
                 self.exchange(source, cell)
