@@ -65,6 +65,7 @@ def test_a_killed_nodes_trial_goes_on_from_its_checkpoint_on_the_other(start, cl
     monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())
     head = start("unshare", "--mount", *hiding(tmp_path), *NODE, env=QUICK_TO_NOTICE, cwd="/")
     address = head.stdout.readline().strip()
+    assert address, "the head did not start; Ray allows it 30 seconds, which a busy machine can miss"
     machine = ("unshare", "--pid", "--mount-proc", "--kill-child")  # all its processes die with the first
     second = start(*machine, *hiding(tmp_path, os.environ["RAY_TMPDIR"]), *NODE, address, cwd="/")
     caller = {"TMPDIR": str(tmp_path), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
