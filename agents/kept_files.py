@@ -1,4 +1,4 @@
-"""Copies of the files and folders that a game's options name, such as a move list or a picture.
+"""Copies of the files and folders that a game's options name, such as a move list or an opponent.
 
 A run keeps each as `files/<digest of the content>/<name>`, so that it can be moved, and so that a later edit
 of the original does not change its game.
@@ -9,7 +9,7 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from pocket_arcade.envs.files.writing import replacing
 
 FILES_FOLDER = "files"
 MAX_MEGABYTES, MAX_FILES = 1000, 100_000  # for one option
+_CARD, _BEST = "card.json", "best.safetensors"
 _DIGEST_LENGTH = 12
 _REFERENCE = re.compile(rf"{FILES_FOLDER}/[0-9a-f]{{{_DIGEST_LENGTH}}}/(?!\.\.?$)[^/\\]+")
 
@@ -66,8 +67,17 @@ def _files_under(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in names if not name.startswith("."))
 
 
+def _needed(source: Path) -> Iterator[Path]:
+    """An agent plays with its card, one file of weights and its own kept files, whichever is named."""
+    folder = source if source.is_dir() else source.parent
+    weights = source if source.suffix == ".safetensors" else folder / _BEST
+    if (folder / _CARD).exists() and source in (folder, folder / _CARD, weights):
+        return chain([folder / _CARD, weights], _files_under(folder / FILES_FOLDER))
+    return _files_under(source) if source.is_dir() else iter([source])
+
+
 def _contents(source: Path) -> list[Path]:
-    found = list(islice(_files_under(source), MAX_FILES + 1)) if source.is_dir() else [source]
+    found = list(islice(_needed(source), MAX_FILES + 1))
     files = sorted(path for path in found if path.is_file())
     if not files:
         raise ValueError(f"{source} holds no ordinary file that a run could keep a copy of")
@@ -82,7 +92,7 @@ def reference_to(source: Path) -> str:
     digest = hashlib.sha256()
     for path in _contents(source):
         with path.open("rb") as file:
-            digest.update(os.fsencode(path.relative_to(source).as_posix()))
+            digest.update(os.fsencode(Path(os.path.relpath(path, source)).as_posix()))
             digest.update(hashlib.file_digest(file, "sha256").digest())
     name = Path(os.path.abspath(source)).name  # noqa: PTH100 (a link keeps its own name and suffix)
     return f"{FILES_FOLDER}/{digest.hexdigest()[:_DIGEST_LENGTH]}/{name}"
@@ -91,6 +101,7 @@ def reference_to(source: Path) -> str:
 def keep_copy(source: Path, copy: Path) -> None:
     """Files that are there already stay, so a copy that was cut short is completed."""
     for path in _contents(source):
-        if not (target := copy / path.relative_to(source)).exists():
+        target = Path(os.path.normpath(copy / os.path.relpath(path, source)))  # a card lies beside weights
+        if not target.exists():
             with replacing(target) as draft:
                 shutil.copyfile(path, draft)

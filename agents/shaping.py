@@ -16,6 +16,9 @@ class Shaping(Generic[GameT, StateT]):
     def __init__(self, game: GameT, worlds: int) -> None:
         self.game = game
 
+    def update(self, progress: float) -> None:
+        """Is told before each round how far the run is, from 0 to 1, so that a bonus can fade."""
+
     def begin(self, state: StateT, which: Array) -> None:
         """Sees the first state of an episode in each world that `which` marks."""
 

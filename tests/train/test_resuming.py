@@ -91,6 +91,22 @@ def test_a_run_keeps_its_pictures(cli, named):
     assert cli("eval", "Puzzle8-v0", "--agent", "run", "--episodes", 1).status == 0
 
 
+@pytest.mark.parametrize(
+    ("named", "played"),
+    [("rival", "best"), ("rival/card.json", "best"), ("rival/latest.safetensors", "latest")],
+)
+def test_a_run_keeps_its_opponent(cli, named, played):
+    duel = ("train", "Duel-v0", *BRIEF, "--steps")
+    assert cli(*duel, 128, "--out", "rival").status == 0
+    assert cli(*duel, 128, "--out", "run", "--set", f"opponent={named}").status == 0
+    kept = {path.name: path.read_bytes() for path in Path("run/files").rglob("*.*")}
+    assert kept == {name: Path("rival", name).read_bytes() for name in ("card.json", f"{played}.safetensors")}
+    shutil.rmtree("rival")
+    Path("run").rename("moved")
+    assert cli(*duel, 256, "--out", "moved", "--resume").status == 0
+    assert cli("eval", "Duel-v0", "--agent", "moved", "--episodes", 1).status == 0
+
+
 def test_files_that_are_too_large_to_keep_are_refused(cli, monkeypatch):
     Image.new("RGB", (60, 60)).save("black.png")
     monkeypatch.setattr(kept_files, "MAX_MEGABYTES", 0)

@@ -14,6 +14,7 @@ from filelock import FileLock
 from support import tuned
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from pocket_arcade.agents.shaping import Shaping
 from pocket_arcade.agents.weights import read_tensors
 from pocket_arcade.train.runs import loop as running
 from pocket_arcade.train.runs.loop import Run, opened_run, train
@@ -156,6 +157,14 @@ def test_slow_validation_is_skipped_only_in_a_run_by_the_clock(
     list(run.learn())
     assert len(log(tmp_path)) == validations
     assert int(log(tmp_path)[-1]["steps"]) == run.learner.steps >= 256 * 20
+
+
+def test_the_shaping_follows_the_runs_progress(cli, monkeypatch):
+    told = []
+    monkeypatch.setattr(Shaping, "update", lambda _, progress: told.append(progress))
+    brief = {"worlds": 16, "rollout_steps": 8, "validation_episodes": 1, "evaluation_episodes": 1}
+    cli("train", "Puzzle8-v0", "--set", "rows=2", "--set", "max_steps=5", "--steps", 512, *tuned(brief))
+    assert told == [0, 0, 0.25, 0.5, 0.75]
 
 
 def test_minutes_end_a_run(cli):

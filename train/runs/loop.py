@@ -145,7 +145,7 @@ class Run:
         if progress >= 1.0:
             return
         (self.folder / EVALUATION_FILE).unlink(missing_ok=True)  # a run that goes further outdates it
-        learner.env.curriculum.update(progress)
+        learner.env.update(progress)
         learner.env.start()
         # TensorBoard hides what a killed process logged past its checkpoint.
         events = SummaryWriter(self.folder / TENSORBOARD_FOLDER, purge_step=state.steps + bool(state.log))
@@ -160,7 +160,7 @@ class Run:
             saved_at = state.seconds
             while progress < 1.0:
                 learner.progress = progress
-                learner.env.curriculum.update(progress)
+                learner.env.update(progress)
                 readings = learner.learn_round()
                 before, progress = progress, self._progress()
                 due = self._validation_due(before, progress)

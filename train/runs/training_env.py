@@ -66,6 +66,10 @@ class TrainingEnv:
         self._returns = np.zeros(worlds)
         self._finished: list[Array] = []
 
+    def update(self, progress: float) -> None:
+        self.shaping.update(progress)
+        self.curriculum.update(progress)
+
     def start(self) -> None:
         self.batch.reset(self.batch.everyone, self._seeds, None)
         self._observations = self.batch.observe()
