@@ -48,27 +48,30 @@ def search(best: Incumbent, width: int, until: float = math.inf, cut: int = 0) -
     board = boards_along(best.board, start)[-1].reshape(best.board.shape) if cut else best.board
     corner = CornerGoal(best.goal)
     peeler = Peeler(corner.board(board), best.tap, min(math.ceil(PEEL_SHARE * width), MAX_PEEL_WIDTH))
-    is_narrow = min(board.shape) <= NARROW_SIDE
+
+    def side_of(shape: Shape) -> int | None:
+        return side_for(shape, best.tap) if min(shape) > NARROW_SIDE else None
 
     def is_enough(shape: Shape) -> bool:
-        return is_small(shape) if is_narrow else side_for(shape, best.tap) is not None
+        return is_small(shape) or side_of(shape) is not None
 
     while not is_enough(peeler.corner.shape):
         peeler.peel(is_enough)
         best.report(peeler.nodes)
-    rest, side = peeler.remainder(), side_for(peeler.corner.shape, best.tap)
-    if side is None or is_narrow:
+    rest, side = peeler.remainder(), side_of(peeler.corner.shape)
+    if side is None:
         was_tried = cut == 0 and is_small(board.shape)  # by the search for a proof
         path = None if best.tap or was_tried else _exact_path(best, rest, until)
     else:
         steps = min(best.length - cut - len(peeler.path), 2 * side**3)
         path = _learned_path(best, rest, side, width, max(int(steps), 1), until)
+    is_given_up = path is None and side is not None and best.path is not None
     if path is not None:
         peeler.follow(peeler.corner.ravel()[path].tolist())
-    elif best.path is None or is_narrow:
+    elif not is_given_up:
         peeler.finish()
     best.nodes += peeler.nodes
-    if path is not None or best.path is None or is_narrow:
+    if not is_given_up:
         best.offer(shortened(best.board, start + corner.path(peeler.path, best.tap), best.tap))
 
 

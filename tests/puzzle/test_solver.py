@@ -203,13 +203,14 @@ def test_taps_are_the_fewest_up_to_9_cells(shape):
         assert (solution.length, solution.optimal) == (taps, True)
 
 
-def test_taps_on_4x4_beat_peeling():
-    boards = [shuffled(4, 4, seed) for seed in range(10)]
+@pytest.mark.parametrize(("shape", "count", "share"), [((4, 4), 10, 0.97), ((3, 5), 3, 1), ((6, 3), 3, 1)])
+def test_taps_are_no_more_than_peeling_needs(shape, count, share):
+    boards = [shuffled(*shape, seed) for seed in range(count)]
     peelers = [Peeler(board, True, 3000) for board in boards]
     for peeler in peelers:
         peeler.finish()
     peeled = sum(len(peeler.path) for peeler in peelers)
-    assert sum(solve(board, tap=True).length for board in boards) <= 0.97 * peeled
+    assert sum(solve(board, tap=True).length for board in boards) <= share * peeled
 
 
 @pytest.mark.parametrize("tap", [False, True])
