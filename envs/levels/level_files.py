@@ -38,6 +38,7 @@ from pocket_arcade.envs.levels.board import (
 LEVEL_FORMAT = Format("levels")
 PIECE_MARKS = "_.-|*@#123"  # by the piece's number. A file has no empty cell.
 MAX_NAME = 60
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _KEYS = (VERSION_KEY, "name", "moves", "colors", "board", "ice", "goals")
 _MARKS = {
     "board": (
@@ -165,7 +166,7 @@ class _LevelFile:
 
     def level(self) -> Level:
         goals, name = self._goals(), self._fields.get("name", self._path.stem[:MAX_NAME])
-        if not isinstance(name, str) or len(name) > MAX_NAME or not name.isprintable():
+        if not isinstance(name, str) or len(name) > MAX_NAME or _CONTROL.search(name):
             raise self._fault(
                 self._line_of("name"), f"name must be one line of at most {MAX_NAME} characters"
             )

@@ -33,6 +33,7 @@ def read(tmp_path, text, encoding="utf-8"):
 
 def test_a_level_is_played_as_it_is_drawn(tmp_path):
     assert read(tmp_path, LEVEL).name == "Pond"
+    assert read(tmp_path, LEVEL.replace("Pond", "Étang\xa0\u200d池")).name == "Étang\xa0\u200d池"
     observation, info = gym.make(ID, level=str(tmp_path / "pond.toml")).reset(seed=0)
     pieces, colors, ice = observation[:432].reshape(3, 12, 12)
     assert pieces[:3, :5].tolist() == [[6, 1, 1, 1, 6], [1, 2, 3, 4, 5], [1, 7, 8, 9, 1]]
@@ -63,6 +64,7 @@ def test_a_level_reads_the_same_however_it_is_saved(tmp_path, text, encoding):
     [
         ("version = 1", "version = 2", "line 1: format_version is 2"),
         ('"Pond"', "Pond", "line 2"),
+        ("Pond", r"Po\nd", "line 2: name must be one line"),
         ('"Pond"', "7", "line 2: name must be"),
         ("moves = 12", "moves = 0", "line 3: moves must be a whole number from 1 to 500"),
         ("moves = 12", "mvoes = 12", "line 3: unknown key 'mvoes'"),
