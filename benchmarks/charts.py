@@ -74,7 +74,7 @@ def physics(figures: Figures, media: Path) -> None:
     axes.annotate(
         "60 frames per second", (min(rows), 1000 / 60), (0, 4), textcoords="offset points", fontsize=9
     )
-    axes.set(xlabel="balls, at the scene's density", ylabel="milliseconds a frame")
+    axes.set(xlabel="balls, at the scene's density", ylabel="milliseconds per frame")
     axes.set_title("Colliding balls on one core (lower is better)")
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.yaxis.set_major_formatter("{x:,g}")
