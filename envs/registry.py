@@ -1,8 +1,10 @@
 """Every game: ours, and those that other packages add through the entry point group."""
 
+import re
 import sys
 import warnings
 from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -85,7 +87,7 @@ def register_all() -> None:
     for spec in OUR_GAMES:
         register_game(spec)
     for entry in entry_points(group=ENTRY_POINT_GROUP):
-        _register_plug_in(entry, may_wait=entry.module.partition(".")[0] in sys.modules)
+        _register_plug_in(entry, may_wait=_package_of(entry) in sys.modules)
 
 
 def _register_plug_in(entry: EntryPoint, may_wait: bool = False) -> None:
@@ -98,4 +100,26 @@ def _register_plug_in(entry: EntryPoint, may_wait: bool = False) -> None:
         if may_wait:
             _half_imported.append(entry)
         else:
-            warnings.warn(f"the plug-in {entry.name} ({entry.value}) is left out: {error!r}", stacklevel=2)
+            complaint = f"the plug-in {entry.name} ({entry.value}) is left out: {error!r}"
+            warnings.warn(complaint + _where_found(_package_of(entry)), stacklevel=2)
+
+
+def _package_of(entry: EntryPoint) -> str:
+    return re.split("[.:]", entry.value)[0].strip()  # `entry.module` raises on a misspelt value
+
+
+def _where_found(package: str) -> str:
+    """A file or folder of the same name, where the user works, can hide the installed package."""
+    try:
+        found = find_spec(package)
+    except ValueError:  # a module that no import made
+        return ""
+    if found is None:
+        return ""
+    if found.origin:
+        return f". Python found {package} at {found.origin}"
+    folders = " and ".join(found.submodule_search_locations or ())
+    return (
+        f". Python found {package} at {folders}, which has no __init__.py. "
+        "If that folder hides the installed package, work in another folder"
+    )

@@ -119,6 +119,40 @@ def test_a_broken_plug_in_is_named_and_spoils_nothing(site, cli, fault):
     assert cli("list").status == 0
 
 
+@pytest.mark.parametrize("target", ["catch:CATCH", "catch.spec:CATCH"])
+@pytest.mark.parametrize(
+    ("file", "found", "advice"),
+    [
+        ("catch/catch/__init__.py", "catch", ", which has no __init__.py. If that folder hides"),
+        ("catch.py", "catch.py", "\n"),
+    ],
+    ids=["project folder", "script"],
+)
+def test_what_hides_a_plug_in_is_named(site, tmp_path, target, file, found, advice):
+    site.declare("catch", target)
+    (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / file).touch()
+    result = run_python("-c", "import pocket_arcade", env=site.variables, cwd=tmp_path)
+    assert result.returncode == 0
+    assert f"Python found catch at {tmp_path / found}{advice}" in result.stderr
+
+
+def test_a_plug_in_whose_import_fails_is_located(site):
+    (site.folder / "broken.py").write_text("1 / 0")
+    site.declare("broken", "broken:GAME")
+    with pytest.warns(UserWarning, match=re.escape(f"found broken at {site.folder / 'broken.py'}")):
+        register_all()
+
+
+@pytest.mark.parametrize("target", ["absent:GAME", "my-game:GAME", ":GAME"])
+def test_a_plug_in_that_is_nowhere_spoils_nothing(site, target):
+    site.declare("lost", target)
+    site.add_corridor()
+    with pytest.warns(UserWarning, match=rf"lost \({target}\) is left out: .*\)$"):
+        register_all()
+    assert "Corridor-v0" in listings()
+
+
 def test_the_guide_quotes_the_example_as_it_is():
     guide = (ROOT / "docs" / "adding-a-game.md").read_text(encoding="utf-8")
     folder = ROOT / "examples" / "corridor"
