@@ -2,6 +2,7 @@ import io
 import os
 import sys
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 from hypothesis import settings
@@ -13,7 +14,9 @@ os.environ.setdefault("POCKET_ARCADE_CACHE", str(ROOT / ".arcade_cache"))
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["OMP_NUM_THREADS"] = "1"
 
-from pocket_arcade.cli import main
+# A plug-in that is installed here, such as the guide's, is not under test.
+with mock.patch("importlib.metadata.distributions", tuple):
+    from pocket_arcade.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
