@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from match3_boards import dominated_board, tight_board
 
 from pocket_arcade.agents.match3.beam import HELD_ROW, TARGETS_ROW, Beam, Children, Problem, expand
 from pocket_arcade.agents.match3.weights import WEIGHTS_FILE, Situation, Weights, fitted_factors
@@ -28,21 +29,6 @@ RIDGE = 10.0
 LONGEST = 80
 DRAG_GAME = DragGame()
 UNIT_WEIGHTS = [Weights(*row) for row in np.eye(len(Weights._fields), dtype=int).tolist()]
-
-
-def tight_board(rng: np.random.Generator, combos: int) -> Array:
-    """A uniform 5x6 board among those that allow 9 or 10 combos."""
-    while True:
-        board = rng.integers(0, 6, (5, 6))
-        if (np.bincount(board.ravel()) // 3).sum() == combos:
-            return board
-
-
-def dominated_board(rng: np.random.Generator) -> Array:
-    """A 5x6 board with 12 to 16 tiles of one colour."""
-    board = rng.integers(1, 6, 30)
-    board[rng.permutation(30)[: rng.integers(12, 17)]] = 0
-    return board.reshape(5, 6)
 
 
 def still_board(rng: np.random.Generator) -> Array:
