@@ -1,6 +1,6 @@
 """Exact answers for batches of boards: their distances, their best moves, and boards at a given distance."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from threading import Event
 from typing import Any
@@ -11,7 +11,7 @@ from pocket_arcade.agents.puzzle.census import MAX_CENSUS_CELLS, census_of
 from pocket_arcade.agents.puzzle.goals import BLANK_LAST, Goal, read_goal, read_shape, shape_of_goal
 from pocket_arcade.agents.puzzle.ida_star import Deepening
 from pocket_arcade.agents.puzzle.moves import Shape, children, destinations, moved
-from pocket_arcade.agents.puzzle.progress import Progress
+from pocket_arcade.agents.puzzle.progress import POLL_SECONDS, Progress
 from pocket_arcade.agents.puzzle.tables import LONGEST, MAX_EXACT_CELLS, PARTITIONS, load_tables
 from pocket_arcade.envs.core.options import choice, flag, seed_number, whole_number
 from pocket_arcade.envs.core.state import Array
@@ -117,15 +117,26 @@ class Measure:
         def measure(first: int) -> None:
             share = slice(first, first + _BOARDS_PER_TASK)
             search = Deepening(tables, boards[share], None if suspected is None else suspected[share])
-            while not search.advance() and not stop.is_set():
+            ended = False
+            while not ended and not stop.is_set():
+                ended = search.advance()
                 self._progress.report(f"measured {first + search.boards_done:,} of {len(boards):,} boards")
             found[share] = search.lengths
 
-        with ThreadPoolExecutor(self._jobs) as pool:
-            try:
-                list((map if self._jobs == 1 else pool.map)(measure, range(0, len(boards), _BOARDS_PER_TASK)))
-            finally:
-                stop.set()
+        firsts = range(0, len(boards), _BOARDS_PER_TASK)
+        if self._jobs == 1:
+            for first in firsts:
+                measure(first)
+            return found
+        pool = ThreadPoolExecutor(self._jobs)
+        try:
+            for task in [pool.submit(measure, first) for first in firsts]:
+                while not wait([task], POLL_SECONDS).done:
+                    pass
+                task.result()
+        finally:
+            stop.set()
+            pool.shutdown(cancel_futures=True)
         return found
 
 

@@ -10,13 +10,13 @@ import numpy as np
 from pocket_arcade.agents.puzzle.ida_star import NODES_PER_CALL, Deepening
 from pocket_arcade.agents.puzzle.incumbent import Incumbent
 from pocket_arcade.agents.puzzle.moves import moved
+from pocket_arcade.agents.puzzle.progress import POLL_SECONDS
 from pocket_arcade.agents.puzzle.pruning import CELL_MASK, STATE_SHIFT
 from pocket_arcade.agents.puzzle.tables import Tables
 from pocket_arcade.envs.core.state import Array
 
 SUBTREES = 4000
 FEWEST_TASKS, MOST_TASKS = 16, 1000  # not set by the number of threads, which so cannot change the answer
-_POLL_SECONDS = 0.05
 
 
 class Frontier(NamedTuple):
@@ -76,7 +76,7 @@ def _search_bound(
                 best.report(sum(nodes), f"; {done / tasks:.0%} of this bound is searched")
                 if best.time_left <= reserve:
                     return
-                if wait([future], min(_POLL_SECONDS, best.time_left - reserve)).done:
+                if wait([future], min(POLL_SECONDS, best.time_left - reserve)).done:
                     break
             if (path := future.result()) is not None:
                 best.offer(path)

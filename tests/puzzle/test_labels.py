@@ -1,5 +1,6 @@
 """Distances and best moves for batches of boards, and boards drawn at a distance."""
 
+import _thread
 import random
 from collections import Counter
 
@@ -9,7 +10,7 @@ import pytest
 from puzzle.oracle import depths, goal_of, moved, neighbours
 from support import reference_rows
 
-from pocket_arcade.agents.puzzle import boards_at_distance, distances, optimal_actions
+from pocket_arcade.agents.puzzle import boards_at_distance, distances, optimal_actions, progress
 
 ODD_GOAL = (7, 2, 9, 4, 11, 0, 1, 10, 3, 5, 8, 6)  # 3x4, with the blank inside
 
@@ -44,6 +45,28 @@ def test_following_any_best_action_wins_in_the_fewest_steps():
         action = rng.choice(np.flatnonzero(optimal_actions([observation])[0]))
         observation, _, terminated, *_ = env.step(action)
         assert terminated == (left == 0)
+
+
+def test_a_long_batch_of_easy_boards_shows_its_progress(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "FIRST_SECONDS", 0)
+    distances(["1 2 3 4 5/6 7 8 _ 9"] * 300)
+    assert "measured 256 of 300 boards" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_ctrl_c_stops_a_batch(jobs, monkeypatch):
+    """`interrupt_main` wakes no waiting thread, just as Ctrl-C does not on Windows."""
+    reports = []
+
+    def interrupt_once(self, state):
+        reports.append(state)
+        if reports[0] is state:
+            _thread.interrupt_main()
+
+    monkeypatch.setattr(progress.Progress, "report", interrupt_once)
+    with pytest.raises(KeyboardInterrupt):
+        distances(["0 15 9 13/11 12 10 14/3 7 6 2/4 8 5 1"] * 20, jobs=jobs)
+    assert not any(state.startswith("measured 19 ") for state in reports)
 
 
 def test_a_batch_may_be_text_lists_floats_or_empty():
