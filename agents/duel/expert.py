@@ -16,6 +16,7 @@ from pocket_arcade.envs.core.rng import random_below
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.duel.combat import (
     ACTION,
+    BLOCK_STUN,
     COLUMNS,
     COMMAND,
     CROUCHING,
@@ -24,6 +25,7 @@ from pocket_arcade.envs.duel.combat import (
     FALLING,
     FIRST_MOVE,
     FRAME,
+    FREE,
     HEALTH,
     PAD,
     VISIBLE,
@@ -49,26 +51,14 @@ from pocket_arcade.envs.duel.scripts import (
     script_action,
 )
 
-GUESSES, TRIES, HORIZON = 16, 4, 13  # the horizon counts pads
+GUESSES, TRIES = 16, 4
+# In pads. Past the horizon, a play-out goes on while the expert is open to a punishment.
+HORIZON, LONGEST = 12, 26
 # After its last pad, a plan blocks. Of equal plans the earliest is taken.
-GROUND_PLANS = (
-    *(
-        "",
-        "4 4",
-        "6",
-        "6 6 6",
-        "5P",
-        "2P",
-        "5K",
-        "2K",
-        "2K 3 6P",
-        "5PK",
-        "6 6 5PK",
-        "6 6 2K 3 6P",
-        "5 2K 3 6P",
-    ),
-    *("2 3 6P", "6 2 3P", "2 1 4K", "9 9 5 5 5 5 5 5K 5 5 5 2K", "8 8 5 5 5 5 5 5K"),
-)
+MOVEMENTS = "", "4 4", "6", "6 6 6"
+ATTACKS = "5P", "2P", "5K", "2K", "5PK", "2 3 6P", "6 2 3P", "2 1 4K", "2K 3 6P", "5 2K 3 6P"
+APPROACHES = "6 6 5PK", "6 6 2K 3 6P", "9 9 5 5 5 5 5 5K 5 5 5 2K", "8 8 5 5 5 5 5 5K"
+GROUND_PLANS = *MOVEMENTS, *ATTACKS, *APPROACHES
 AIR_PLANS = "", "5K", "5P", "5 5K", "5 5 5 5K"
 # These are tried only where they finish a motion that has been begun.
 ENDINGS = "3 6P", "6P", "2 3P", "3P", "1 4K", "4K"
@@ -76,7 +66,7 @@ ON_GROUND, IN_AIR, ENDING = range(3)
 BLOCK, BLOCK_HIGH, BLOCK_LOW = -1, pad_number("4"), pad_number("1")
 MOTION_FRAMES = 16  # no input matters to a fighter who lies down for longer
 # Worths, in health. Damage is discounted per pad, so that the expert does not put off a hit.
-KNOCK_OUT, KNOCKDOWN, EXPOSED, DISCOUNT = 300.0, 15.0, 25.0, 0.97
+KNOCK_OUT, KNOCKDOWN, DISCOUNT = 300.0, 15.0, 0.98
 PER_UNIT_OF_ROOM, PER_UNIT_TOO_FAR, FIGHTING_RANGE = 0.004, 0.02, 1300
 
 
@@ -160,6 +150,12 @@ def _pad(planned: int, own: Array, seen: Array) -> int:
 
 
 @kernel(inline=True)
+def _is_open(fighter: Array) -> bool:
+    """Whether it can be hit, and cannot block."""
+    return fighter[ACTION] not in (FREE, BLOCK_STUN, FALLING, DOWN)
+
+
+@kernel(inline=True)
 def _standing(fighter: Array) -> float:
     down = fighter[ACTION] == FALLING or fighter[ACTION] == DOWN
     room = fighter[X] * fighter[FACING]
@@ -170,10 +166,12 @@ def _standing(fighter: Array) -> float:
 def _play_out(rules: Rules, search: Search, plan: Array, frames: int, clock: int) -> float:
     """The worth of a plan against the guess in `search.pair`."""
     tables, pair, trail = rules.tables, search.pair, search.trail
-    own, other, lag = pair[0], pair[1], len(trail) - HORIZON - 1
+    own, other, lag = pair[0], pair[1], len(trail) - LONGEST - 1
     first_lead = lead = own[HEALTH] - other[HEALTH]
     worth, weight = 0.0, 1.0
-    for step in range(min(HORIZON, -(-clock // frames))):
+    for step in range(min(LONGEST, -(-clock // frames))):
+        if step >= HORIZON and not _is_open(own):
+            break
         for player in range(2):
             _copy(pair[player], trail[step + lag, player], VISIBLE)
         _move_opponent(tables, search, trail[step, 0], frames)
@@ -183,7 +181,7 @@ def _play_out(rules: Rules, search: Search, plan: Array, frames: int, clock: int
         lead, weight = own[HEALTH] - other[HEALTH], weight * DISCOUNT
         if not (own[HEALTH] and other[HEALTH]):
             break
-    worth += _standing(own) - _standing(other) - EXPOSED * (own[ACTION] >= FIRST_MOVE or own[Y] > 0)
+    worth += _standing(own) - _standing(other)
     urgency = 1.0 if first_lead <= 0 else 0.25
     return float(worth - urgency * PER_UNIT_TOO_FAR * max(abs(gap(own, other)) - FIGHTING_RANGE, 0))
 
@@ -206,9 +204,8 @@ def _best_pad(rules: Rules, state: Rounds, world: int, search: Search) -> int:
     own, clock = state.fighters[world, 0], np.int64(state.observation[world, CLOCK])
     if own[ACTION] == FALLING or (own[ACTION] == DOWN and own[FRAME] > MOTION_FRAMES):
         return BLOCK_LOW
-    seed = np.uint64(
-        (clock << 16) + own[X] + (1 << 15)
-    )  # from what it sees, so equal views get equal answers
+    # The seed comes from what it sees, so that equal views get equal answers.
+    seed = np.uint64((clock << 16) + own[X] + (1 << 15))
     search.rng[0], frames = seed, max(rules.frames_per_step, FRAMES_PER_PAD)
     _draw_guesses(rules, state, world, search)
     best, best_worth = BLOCK_LOW, -np.inf
@@ -221,7 +218,7 @@ def _best_pad(rules: Rules, state: Rounds, world: int, search: Search) -> int:
             _copy(search.scripts[guess], search.script, MEMORY)
             for player in range(2):
                 _copy(search.guesses[guess, player], search.pair[player], len(own))
-            for step in range(len(search.trail) - HORIZON - 1):
+            for step in range(len(search.trail) - LONGEST - 1):
                 then = state.past[world, shown_slot(state, world, step * frames // rules.frames_per_step)]
                 _copy(then[0], search.trail[step, 0], VISIBLE)
                 _copy(search.pair[1] if step else then[1], search.trail[step, 1], VISIBLE)
@@ -250,13 +247,13 @@ class DuelExpert(Expert[Duel, Rounds]):
         width = game.new_state(1).fighters.shape[2]
         lag = game.rules.delay // max(game.rules.frames_per_step, FRAMES_PER_PAD)
         self._search = Search(
-            np.array([plan + [BLOCK] * (HORIZON - len(plan)) for plan in plans], np.int64),
+            np.array([plan + [BLOCK] * (LONGEST - len(plan)) for plan in plans], np.int64),
             np.repeat([ON_GROUND, IN_AIR, ENDING], [len(group) for group in groups]),
             guesses=np.zeros((GUESSES, 2, width), np.int16),
             scripts=np.zeros((GUESSES, MEMORY), np.int64),
             pair=np.zeros((2, width), np.int16),
             script=np.zeros(MEMORY, np.int64),
-            trail=np.zeros((HORIZON + lag + 1, 2, VISIBLE), np.int16),
+            trail=np.zeros((LONGEST + lag + 1, 2, VISIBLE), np.int16),
             rng=np.zeros(1, np.uint64),
         )
 
