@@ -7,8 +7,9 @@ import gymnasium as gym
 import numpy as np
 
 from pocket_arcade.agents import make_agent
+from pocket_arcade.agents.duel.shaping import moves_begun
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.duel.combat import ACTION, FIRST_MOVE, FRAME, HEALTH, SHOT
+from pocket_arcade.envs.duel.combat import ACTION, FIRST_MOVE, HEALTH, SHOT
 
 
 class MoveCounts(NamedTuple):
@@ -34,10 +35,7 @@ def count_moves(agent: str, opponent: str, rounds: int, **options: Any) -> MoveC
         observations, after = envs.batch.observe(), state.fighters
         for side in range(2):
             old, new = before[:, side], after[:, side]
-            begun = (new[:, ACTION] >= FIRST_MOVE) & (
-                (new[:, ACTION] != old[:, ACTION]) | (new[:, FRAME] < old[:, FRAME])
-            )
-            np.add.at(started[side], new[begun, ACTION] - FIRST_MOVE, 1)
+            np.add.at(started[side], moves_begun(old, new)[1], 1)
             # No move hits within the step that starts it, so the earlier state shows the cause.
             cause = np.where(old[:, SHOT] > new[:, SHOT], old[:, SHOT] - 1, old[:, ACTION] - FIRST_MOVE)
             dealt = before[:, 1 - side, HEALTH] - after[:, 1 - side, HEALTH]

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from torch.optim import Optimizer
 
+from pocket_arcade.agents.torch_networks import fast_precision
 from pocket_arcade.envs.core.batch import Batch
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.options import Option
@@ -31,14 +32,14 @@ class Settings(ppo.Settings):
         Option("Whether the agent draws its actions. One that always takes its best is easy to read."),
     ] = "samples"
     pool_size: Annotated[int, Option("The past versions that are kept, spread over the run.", 1, 256)] = 32
-    past_opponents: Annotated[int, Option("How many of them play at one time.", 1, 64)] = 4
+    past_opponents: Annotated[int, Option("How many of them play at one time.", 1, 64)] = 2
     past_share: Annotated[
         float,
         Option("The share of the worlds that past versions play. The present one plays the rest.", 0, 1),
     ] = 0.5
     rounds_per_draw: Annotated[
         int, Option("The rollouts after which new opponents are drawn from the pool.", 1, 10_000)
-    ] = 4
+    ] = 8
 
 
 class SelfPlayLearner(ppo.PpoLearner):
@@ -74,6 +75,7 @@ class SelfPlayLearner(ppo.PpoLearner):
         self._worlds_of = np.diff([*edges.astype(int), settings.worlds]).tolist()
 
     def learn_round(self) -> dict[str, float]:
+        self.env.shaping.update(self.progress)
         filled, size = int(self._filled), self.settings.pool_size
         if filled < size and self.progress * size >= filled:
             self._pool[filled] = parameters_to_vector(self.network.parameters()).detach()
@@ -93,9 +95,9 @@ class SelfPlayLearner(ppo.PpoLearner):
         previous[fresh], self._previous = observations[fresh], observations
         seen = self.features.encode(observations, previous, self._seat.state.mask)
         parts = torch.as_tensor(seen.inputs, device=self.device).float().split(self._worlds_of)
-        scores = torch.cat(
-            [player(part) for player, part in zip(self._players, parts, strict=True) if len(part)]
-        )
+        with fast_precision(self.device, self.settings.bfloat16):
+            outputs = [player(part) for player, part in zip(self._players, parts, strict=True) if len(part)]
+        scores = torch.cat(outputs).float()
         scores = scores[:, :-1].masked_fill(~torch.as_tensor(seen.allowed, device=self.device), MASKED_SCORE)
         totals = scores.softmax(dim=1).cumsum(dim=1)
         choices = (totals <= torch.rand_like(totals[:, :1]) * totals[:, -1:]).sum(dim=1)

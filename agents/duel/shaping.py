@@ -1,4 +1,8 @@
-"""For Duel: a zero-sum bonus for damage, since a round's result comes hundreds of steps after its hits."""
+"""For Duel: a zero-sum bonus for damage, and a fading one for variety.
+
+A round's result comes hundreds of steps after its hits. And a policy that settles on a few buttons no longer
+enters a motion by chance, so it would never find out what the special moves are good for.
+"""
 
 from typing import Annotated
 
@@ -7,9 +11,16 @@ import numpy as np
 from pocket_arcade.agents.shaping import Shaping
 from pocket_arcade.envs.core.options import Option
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.duel.combat import HEALTH
+from pocket_arcade.envs.duel.combat import ACTION, FIRST_MOVE, FRAME, HEALTH
 from pocket_arcade.envs.duel.env import Duel
 from pocket_arcade.envs.duel.rules import Rounds
+
+
+def moves_begun(before: Array, after: Array) -> tuple[Array, Array]:
+    """The worlds in which a fighter began a move between two of its rows, and those moves."""
+    changed = (after[:, ACTION] != before[:, ACTION]) | (after[:, FRAME] < before[:, FRAME])
+    worlds = np.flatnonzero(changed & (after[:, ACTION] >= FIRST_MOVE))
+    return worlds, after[worlds, ACTION] - FIRST_MOVE
 
 
 class DuelShaping(Shaping[Duel, Rounds]):
@@ -21,15 +32,32 @@ class DuelShaping(Shaping[Duel, Rounds]):
             float,
             Option("The bonus for a whole health bar of damage dealt, and its cost when taken.", 0, 1000),
         ] = 4.0,
+        variety_bonus: Annotated[
+            float, Option("The nth use of a move in a round earns this, divided by the root of n.", 0, 1000)
+        ] = 0.0,
+        variety_share: Annotated[
+            float, Option("The share of the run over which the bonus for variety falls to zero.", 0.001, 1)
+        ] = 0.4,
     ) -> None:
         super().__init__(game, worlds)
         self._worth = damage_bonus / game.data.round.health
-        self._leads = np.zeros(worlds, np.int16)
+        self._first_variety = self._variety = variety_bonus
+        self._variety_share = variety_share
+        self._earlier = game.new_state(worlds).fighters
+        self._uses = np.zeros((worlds, len(game.data.moves)))
+
+    def update(self, progress: float) -> None:
+        self._variety = self._first_variety * max(1 - progress / self._variety_share, 0)
 
     def begin(self, state: Rounds, which: Array) -> None:
-        self._leads[which] = 0
+        self._earlier[which], self._uses[which] = state.fighters[which], 0
 
     def bonus(self, state: Rounds) -> Array:
-        earlier, self._leads = self._leads, state.fighters[:, 0, HEALTH] - state.fighters[:, 1, HEALTH]
-        bonus: Array = self._worth * (self._leads - earlier)
+        before, after = self._earlier, state.fighters.copy()
+        self._earlier, lost = after, before[:, :, HEALTH] - after[:, :, HEALTH]
+        bonus: Array = self._worth * (lost[:, 1] - lost[:, 0])
+        if self._variety:
+            worlds, moves = moves_begun(before[:, 0], after[:, 0])
+            self._uses[worlds, moves] += 1
+            bonus[worlds] += self._variety / np.sqrt(self._uses[worlds, moves])
         return bonus
