@@ -8,10 +8,38 @@ import gymnasium as gym
 import numpy as np
 
 from pocket_arcade.agents.policy import Policy
-from pocket_arcade.envs.core.state import Array, world_range
+from pocket_arcade.envs.core.kernel import kernel
+from pocket_arcade.envs.core.rng import mix, random_unit
+from pocket_arcade.envs.core.state import Array, Episodes, world_range
 from pocket_arcade.envs.core.two_player import TwoPlayerGame, show_to_seat
 
 SIZES_KEPT = 4  # a Simulator steps batches of many sizes
+
+
+@kernel
+def _draw(streams: Array, steps: Array, out: Array) -> None:
+    for world in range(len(out)):
+        streams[world] = mix(streams[world] ^ mix(np.uint64(steps[world])))
+        for column in range(out.shape[1]):
+            out[world, column] = random_unit(streams, world)
+
+
+class _WorldDraws(np.random.Generator):
+    """A row of draws per world, fixed by that world's stream and step.
+
+    So our agents that sample play the same round in any batch, in a copy and in a replay.
+    """
+
+    episodes: Episodes
+
+    def random(self, size: Any) -> Array:  # type: ignore[override]
+        draws = np.empty(size)
+        _draw(self.episodes.rng.copy(), self.episodes.steps, draws)
+        return draws
+
+    def gumbel(self, size: Any) -> Array:  # type: ignore[override]
+        draws: Array = -np.log(-np.log(self.random(size)))
+        return draws
 
 
 class _Seat:
@@ -19,12 +47,17 @@ class _Seat:
 
     def __init__(self, env: Any, policy: Policy) -> None:
         self._env, self._policy = env, policy
+        self._draws: Any = _WorldDraws(np.random.PCG64(0))  # `default_rng` takes a generator as its seed
         self._agent: Any = None
 
     def actions(self, state: Any) -> Array:
         observations, infos = show_to_seat(state, self._env)
-        if self._agent is None or not state.episodes.steps.any():
-            self._begin(int(state.episodes.rng[0]))
+        self._draws.episodes = state.episodes
+        if self._agent is None:
+            self._agent = self._policy.agent(self._env, self._draws)
+            self._agent.reset()
+        elif not state.episodes.steps.any():
+            self._agent.reset()
         if isinstance(self._env, gym.Env):
             info = {name: values[0] if values.ndim > 1 else values.item() for name, values in infos.items()}
             answer = [self._agent.act(observations[0], info)]
@@ -36,12 +69,6 @@ class _Seat:
             raise ValueError(f"the opponent {self._policy.name}: {error}") from None
         actions: Array = self._env.batch.actions
         return actions
-
-    def _begin(self, seed: int) -> None:
-        """One of our agents that samples is seeded by the world, so that a seed fixes the whole round."""
-        if self._agent is None or (self._policy.is_named and self._agent.play == "samples"):
-            self._agent = self._policy.agent(self._env, seed)
-        self._agent.reset()
 
 
 class PolicyOpponent:

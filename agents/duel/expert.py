@@ -23,7 +23,6 @@ from pocket_arcade.envs.duel.combat import (
     DOWN,
     FACING,
     FALLING,
-    FIRST_MOVE,
     FRAME,
     FREE,
     HEALTH,

@@ -26,7 +26,7 @@ class _Scripted(Agent):
     def __init__(self, env: AnyEnv, seed: int | None) -> None:
         super().__init__(env)
         worlds = sum(batch.worlds for batch in batches_of(env))
-        self._rng = np.random.SeedSequence(seed).generate_state(worlds, np.uint64)
+        self._rng = np.random.default_rng(seed).integers(2**64, size=worlds, dtype=np.uint64)
         self._plans = np.zeros((worlds, MEMORY), np.int64)
         self._plans[:, KIND] = self.kind
 

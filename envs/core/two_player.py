@@ -46,7 +46,8 @@ class TwoPlayerGame(Game[StateT]):
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:
         given = options.get("opponent")
-        word = given.lower() if isinstance(given, str) else None
+        source = getattr(given, "source", given)  # a `Policy` may only name a script
+        word = source.lower() if isinstance(source, str) and not getattr(given, "wrappers", ()) else None
         game = super().from_options({**options, "opponent": word} if word in cls.scripts else options)
         if word == PERSON:
             game.opponent = GivenActions()
