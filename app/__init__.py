@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from pocket_arcade.envs.core.search_states import States
     from pocket_arcade.envs.core.simulator import Simulator
     from pocket_arcade.envs.text import TextWrapper
-    from pocket_arcade.two_players import parallel_batch, parallel_env
+    from pocket_arcade.two_players import parallel_batch, parallel_env, tournament
 
 __all__ = [
     "Simulator",
@@ -22,6 +22,7 @@ __all__ = [
     "parallel_batch",
     "parallel_env",
     "record",
+    "tournament",
 ]
 __getattr__, __dir__ = lazy_exports(
     __name__,
@@ -35,6 +36,7 @@ __getattr__, __dir__ = lazy_exports(
         "parallel_batch": "pocket_arcade.two_players",
         "parallel_env": "pocket_arcade.two_players",
         "record": "pocket_arcade.api",
+        "tournament": "pocket_arcade.two_players",
     },
 )
 

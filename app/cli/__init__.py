@@ -27,6 +27,7 @@ from pocket_arcade.cli import (
     solve_match3,
     solve_puzzle,
     sweep_command,
+    tournament_command,
     train_command,
     watch_command,
 )
@@ -46,6 +47,7 @@ COMMANDS = (
     replay_command.command,
     report_command.command,
     sweep_command.command,
+    tournament_command.command,
     train_command.command,
     watch_command.command,
 )

@@ -2,9 +2,10 @@
 
 from pocket_arcade.envs.spec import GameSpec, IdSpec
 
+DUEL_ID = "Duel-v0"
 DUEL = GameSpec(
     name="duel",
-    ids={"Duel-v0": IdSpec("win a round of a two-player fighting game")},
+    ids={DUEL_ID: IdSpec("win a round of a two-player fighting game")},
     env="pocket_arcade.envs.duel.env:DuelEnv",
     vector_env="pocket_arcade.envs.duel.env:DuelVectorEnv",
     observations={
