@@ -1,7 +1,8 @@
 """The native batch as a Stable-Baselines3 `VecEnv`. It behaves as `DummyVecEnv` over `Monitor`s does."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from typing import Any
 
 import gymnasium as gym
@@ -24,21 +25,30 @@ class BatchVecEnv(VecEnv):
         self.metadata["render_fps"] = worlds.metadata["render_fps"]
         self._returns = np.zeros(self.num_envs)
         self._opened = time.time()
+        self._next_seeds: list[int | None] = [None] * self.num_envs
+        self._next_options: list[dict[str, Any]] = []
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Seeds the next reset. With SB3's seed + i, runs seeded 0 and 1 would share nearly all worlds."""
         if seed is not None:
-            self._seeds = list(derive_seeds(seed, Stream.TRAINING, self.num_envs))
-        return self._seeds
+            self._next_seeds = list(derive_seeds(seed, Stream.TRAINING, self.num_envs))
+        return self._next_seeds
+
+    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+        """Gives the next reset its options: one dict for all the worlds, or a list with one for each."""
+        if options is None or isinstance(options, dict):
+            options = [options or {}] * self.num_envs
+        if len(options) != self.num_envs:
+            raise ValueError(f"expected options for {self.num_envs} worlds, not {len(options)}")
+        self._next_options = deepcopy(options)
 
     def reset(self) -> Array:
-        if any(self._options):
-            for world, options in enumerate(self._options):
-                self.worlds.batch.reset(np.arange(self.num_envs) == world, self._seeds, options)
+        if any(self._next_options):
+            for world, options in enumerate(self._next_options):
+                self.worlds.batch.reset(np.arange(self.num_envs) == world, self._next_seeds, options)
         else:
-            self.worlds.reset(seed=self._seeds)
-        self._reset_seeds()
-        self._reset_options()
+            self.worlds.reset(seed=self._next_seeds)
+        self._next_seeds, self._next_options = [None] * self.num_envs, []
         self._returns[:] = 0.0
         self.reset_infos = self._infos()
         return self.worlds.batch.observe()
@@ -91,12 +101,17 @@ class BatchVecEnv(VecEnv):
     def get_images(self) -> Sequence[Array | None]:
         return list(self.worlds.render())
 
+    def _chosen_worlds(self, indices: VecEnvIndices) -> Iterable[int]:
+        if indices is None:
+            return range(self.num_envs)
+        return [indices] if isinstance(indices, int) else indices
+
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         own = f"single_{attr_name}" if attr_name.endswith("_space") else attr_name
-        return [getattr(self.worlds, own) for _ in self._get_indices(indices)]
+        return [getattr(self.worlds, own) for _ in self._chosen_worlds(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+        if set(self._chosen_worlds(indices)) != set(range(self.num_envs)):
             raise ValueError(f"the worlds of a native batch share one value of {attr_name}")
         self.worlds.set_attr(attr_name, value)
 
@@ -105,17 +120,17 @@ class BatchVecEnv(VecEnv):
     ) -> list[Any]:
         if method_name == "set_wrapper_attr":  # the call that reaches an environment under SB3's wrappers
             self.set_attr(method_args[0], method_args[1], indices)
-            return [True for _ in self._get_indices(indices)]
+            return [True for _ in self._chosen_worlds(indices)]
         if method_name == "get_wrapper_attr":
             return self.get_attr(method_args[0], indices)
         if method_name not in ("action_masks", "render"):
             offered = "action_masks, render, get_wrapper_attr and set_wrapper_attr"
             raise AttributeError(f"a native batch offers {offered}, not {method_name}")
         rows = list(getattr(self.worlds, method_name)(*method_args, **method_kwargs))
-        return rows if indices is None else [rows[world] for world in self._get_indices(indices)]
+        return rows if indices is None else [rows[world] for world in self._chosen_worlds(indices)]
 
     def env_is_wrapped(
         self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
     ) -> list[bool]:
         """Says yes for `Monitor`, whose statistics the infos carry."""
-        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+        return [wrapper_class is Monitor for _ in self._chosen_worlds(indices)]

@@ -1,3 +1,8 @@
+import inspect
+import pkgutil
+import re
+import sys
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -9,6 +14,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from pocket_arcade.envs.registry import listings
 from pocket_arcade.train import make_sb3_env
+from pocket_arcade.train.runs.algorithms import LEARNERS
 from pocket_arcade.train.worlds import Stream, derive_seeds
 
 EASY = {"Puzzle8-v0": {"scramble": 2}}  # so that some episodes are won
@@ -61,6 +67,37 @@ def test_options_and_attributes():
         env.set_attr("scramble", 2, indices=[0])
     with pytest.raises(ValueError, match="expected 2 actions"):
         env.step(np.array([0, 4]))
+
+
+def test_reset_options_hold_once_and_must_cover_every_world():
+    env, board = make_sb3_env("Puzzle8-v0", 3, seed=0), [1, 2, 3, 4, 5, 6, 0, 7, 8]
+    env.set_options({"board": board})
+    with pytest.raises(ValueError, match="for 3 worlds, not 1"):
+        env.set_options([{"board": board}])
+    assert env.reset().tolist() == [board] * 3
+    assert board not in env.reset().tolist()
+    env.set_options({"board": board})
+    env.set_options()
+    assert board not in env.reset().tolist()
+
+
+def test_our_subclasses_use_and_override_no_private_name_of_sb3():
+    def private_names(kind):
+        return set(re.findall(r"(?:\.|def )(_[a-z]\w*)", inspect.getsource(kind)))
+
+    for reference in LEARNERS.values():
+        pkgutil.resolve_name(reference)
+    modules = [module for name, module in sys.modules.items() if name.startswith("pocket_arcade.train.")]
+    classes = {kind for module in modules for kind in vars(module).values() if isinstance(kind, type)}
+    shared = {
+        (kind.__name__, base.__name__): private_names(kind) & private_names(base)
+        for kind in classes
+        for base in kind.__mro__
+        if kind.__module__.startswith("pocket_arcade")
+        and base.__module__.startswith(("stable_baselines3", "sb3_contrib"))
+    }
+    assert {base for _, base in shared} >= {"VecEnv", "DQN", "MaskablePPO", "RecurrentActorCriticPolicy"}
+    assert {pair: names for pair, names in shared.items() if names} == {}
 
 
 @pytest.mark.parametrize("observation", ["flat", "planes", "pixels"])
