@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
-from support import tuned
+from support import ROOT, tuned
 
 from pocket_arcade.agents import kept_files, weights
 from pocket_arcade.train.runs.loop import Run
@@ -128,6 +128,28 @@ def test_a_checkpoint_resumes_whatever_its_size(cli, monkeypatch):
     monkeypatch.setattr(weights, "MAX_WEIGHTS_MEGABYTES", 1.5 * best / 1e6)
     assert json.loads(cli(*RESUME, "--steps", 256).out)["steps"] == 256
     assert cli("eval", "Puzzle8-v0", "--agent", "run", "--episodes", 1).status == 0
+
+
+@pytest.mark.parametrize("damage", [bytes(16), b"\x01"], ids=["zeroed end", "one byte"])
+def test_damaged_weights_neither_play_nor_resume(cli, damage):
+    cli(*TRAIN, "--steps", 128)
+    play = ("eval", "Puzzle8-v0", "--agent", "run", "--episodes", 1)
+    for name, command in (("best", play), ("latest", (*RESUME, "--steps", 256))):
+        path = Path(f"run/{name}.safetensors")
+        whole = path.read_bytes()
+        path.write_bytes(whole[: -len(damage)] + damage)
+        result = cli(*command)
+        assert result.status == 2 and f"{path}: the file is damaged" in result.err
+        path.write_bytes(whole)
+        assert cli(*command).status == 0
+
+
+def test_weights_from_before_checksums_are_refused_with_a_zeroed_end(tmp_path):
+    released = ROOT / "tests/release/0.1.0/sweep/1-learning_rate=0.001/seed-0/best.safetensors"
+    assert weights.read_arrays(released)[0]
+    (tmp_path / "cut").write_bytes(released.read_bytes()[:-16] + bytes(16))
+    with pytest.raises(ValueError, match="end in zeros"):
+        weights.read_arrays(tmp_path / "cut")
 
 
 def test_resuming_with_no_checkpoint_says_so_and_loses_nothing(cli):

@@ -5,6 +5,7 @@ from itertools import groupby
 import gymnasium as gym
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from pocket_arcade.agents.base import expert_for
 from pocket_arcade.envs.balls.physics import RADIUS
@@ -36,22 +37,26 @@ def test_the_puzzle_pays_for_the_fall_in_manhattan_distance(env_id):
         assert info["bonus"] == 0.5 * (manhattan(before) - manhattan(after))
 
 
-def test_a_drag_is_paid_for_what_it_lines_up_and_pays_it_back_on_release():
+@pytest.mark.parametrize("reward", ["tiles", "combos"])
+def test_a_drag_is_paid_for_what_it_lines_up_and_pays_it_back_on_release(reward):
     def lined_up(board):
         marked = np.zeros(board.shape, bool)
         for lines, marks in ((board, marked), (board.T, marked.T)):
             for line, mark in zip(lines, marks, strict=True):
                 runs = [len(list(run)) for _, run in groupby(line)]
                 mark |= np.repeat(runs, runs) >= 3
+        if reward == "combos":
+            return sum(ndimage.label(marked & (board == color))[1] for color in np.unique(board))
         return marked.sum()
 
-    env = ShapedReward(gym.make("Match3-v0", rows=5, columns=6, colors=3, moves=6), lined_up_bonus=2)
+    game = gym.make("Match3-v0", rows=5, columns=6, colors=3, moves=6, reward=reward)
+    env = ShapedReward(game, lined_up_bonus=2)
     paid, most, releases = 0, 0, 0
     for _, after, info in random_steps(env, 200):
         paid += info["bonus"]
         most, releases = max(most, paid), releases + info["ends_return"]
         assert paid == (0 if info["ends_return"] else 2 * lined_up(after[:30].reshape(5, 6)))
-    assert most >= 12 and releases >= 200 // 8
+    assert most >= {"tiles": 12, "combos": 4}[reward] and releases >= 200 // 8
 
 
 @pytest.mark.parametrize(
@@ -61,6 +66,16 @@ def test_swaps_get_no_bonus_and_drags_can_be_kept_together(env_id, settings):
     infos = [info for *_, info in random_steps(ShapedReward(gym.make(env_id), **settings), 60)]
     assert not any(info["ends_return"] for info in infos)
     assert any(info["bonus"] for info in infos) == (env_id == "Match3-v0")
+
+
+def test_a_level_pays_its_bonus_on_the_winning_move_alone():
+    outcomes = set()
+    for moves in (1, 40):
+        env = ShapedReward(gym.make("Match3Levels-v0", level=1, moves=moves), win_bonus=2)
+        for *_, info in random_steps(env, 80):
+            assert info["bonus"] == 2 * info.get("is_success", False)
+            outcomes.add((info["bonus"], info["moves_left"] == 0))
+    assert outcomes >= {(2, False), (0, True), (0, False)}  # a win, a loss, and play that goes on
 
 
 def command_bonuses(env, inputs):

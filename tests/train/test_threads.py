@@ -1,5 +1,9 @@
 """A run on several threads meets the same worlds as on one, and can be repeated."""
 
+import signal
+import threading
+import time
+from _thread import interrupt_main
 from contextlib import closing
 
 import numpy as np
@@ -11,6 +15,7 @@ from pocket_arcade.agents.weights import NETWORK, read_tensors, under
 from pocket_arcade.train.runs import request
 from pocket_arcade.train.runs.loop import train
 from pocket_arcade.train.runs.request import Request, make_plan
+from pocket_arcade.train.runs.threads import Team
 from pocket_arcade.train.runs.training_env import TrainingEnv
 
 THREADED = ("Puzzle15-v0", "BallDodge-v0")
@@ -48,6 +53,27 @@ def test_threads_change_nothing_that_the_learner_meets(env_id):
         return steps
 
     np.testing.assert_equal(met(3), met(1))
+
+
+def test_ctrl_c_ends_the_wait_for_another_thread():
+    """Like Ctrl-C on Windows, `interrupt_main` does not wake a thread that waits with no timeout."""
+    released, finished = threading.Event(), threading.Event()
+
+    def work(number, _):
+        if number:
+            time.sleep(0.2)  # until the caller waits
+            interrupt_main()
+            released.wait(10)
+            finished.set()
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
+    try:
+        with closing(Team(2)) as team, pytest.raises(KeyboardInterrupt):
+            team.share(work, 2)
+        assert not finished.is_set()
+    finally:
+        released.set()
+        signal.signal(signal.SIGINT, handler)
 
 
 @pytest.mark.slow
