@@ -86,7 +86,7 @@ class BatchVecEnv(VecEnv):
                 info["terminal_observation"] = observation
                 info["TimeLimit.truncated"] = not transition.terminated[world]
                 info["episode"] = {
-                    "r": self._returns.item(world),
+                    "r": round(self._returns.item(world), 6),  # as Monitor does
                     "l": steps,
                     "t": time.time() - self._opened,
                 }
