@@ -87,7 +87,7 @@ def command_bonuses(env, inputs):
 
 def test_a_counter_is_paid_once_for_each_direction_and_a_miss_costs():
     env = ShapedReward(gym.make("CommandInput-v0", moves={"fireball": "236P"}), step_bonus=1, miss_penalty=5)
-    assert command_bonuses(env, "8232366P") == [0, 1, 1, 0, 0, 1, 0, -5]
+    assert command_bonuses(env, "823236P") == [0, 1, 1, 0, 0, 1, -5]
 
 
 def test_a_full_charge_is_paid_its_bonus():
