@@ -56,6 +56,10 @@ def command(
 
     if "level" in options:
         raise ValueError("name the levels after the command, as in: difficulty 3 mine.toml")
+    for option in sorted({"max_steps", "num_starts"} & options.keys()):
+        raise ValueError(
+            f"a rating plays whole games on new deals, so it takes no {option}; moves=N is the limit"
+        )
     if pass_rate is not None:
         real_number("--pass-rate", pass_rate, 0.001, 1)
     names = [int(name) if name.isdecimal() else name for name in files] or range(1, len(shipped_files()) + 1)

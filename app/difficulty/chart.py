@@ -3,6 +3,7 @@
 import math
 from pathlib import Path
 
+from click import format_filename
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -14,6 +15,7 @@ _LONGEST_NAME = 30
 
 
 def _short(name: str) -> str:
+    name = format_filename(name)  # a file's name may hold bytes that are no text
     return name if len(name) <= _LONGEST_NAME else "…" + name[-_LONGEST_NAME:]
 
 

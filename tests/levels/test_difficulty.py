@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import gymnasium as gym
 import numpy as np
@@ -8,6 +9,10 @@ from PIL import Image
 from scipy.stats import binomtest
 
 from pocket_arcade.agents import make_agent
+from pocket_arcade.agents.policy import Policy
+from pocket_arcade.difficulty.chart import save_chart
+from pocket_arcade.difficulty.rating import rate
+from pocket_arcade.envs.levels.level_files import read_level
 from pocket_arcade.train.evaluation.scoring import episode_set
 
 GAMES = 40
@@ -94,6 +99,12 @@ def test_the_report_and_the_chart(cli, tmp_path):
     assert "100% " + "#" * 20 in cli("difficulty", 1, "--episodes", 10).out
 
 
+def test_a_chart_takes_a_file_name_that_is_no_text(tmp_path):
+    rating = rate(1, read_level(1), Policy("heuristic"), 2, 0, None, {})
+    save_chart([[replace(rating, level="zo\udceb.toml")]], tmp_path / "chart.svg")
+    assert "zo\N{REPLACEMENT CHARACTER}.toml" in (tmp_path / "chart.svg").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -104,6 +115,8 @@ def test_the_report_and_the_chart(cli, tmp_path):
         (("--episodes", 0), "episodes must be"),
         (("--out", "chart.gif"), "must end in"),
         (("--set", "level=3"), "name the levels"),
+        (("--set", "max_steps=3"), "takes no max_steps"),
+        (("--set", "num_starts=3"), "takes no num_starts"),
         (("--set", "moves=0"), "moves must be"),
         (("--agent", "heuristic", "--agent", "nobody"), "no agent 'nobody'"),
     ],
