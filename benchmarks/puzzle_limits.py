@@ -37,9 +37,9 @@ def lengths(data: Path) -> str:
     boards, optimal = reference_boards(data / "puzzle24.txt", blank_first=True)
     runs: list[tuple[str, Any, Any, dict[str, Any]]] = [
         ("Korf and Felner's 5x5", boards, optimal, {}),
-        ("Korf and Felner's 5x5", boards[:15], optimal[:15], {"tables": "large", "seconds": 3}),
+        ("Korf and Felner's 5x5", boards, optimal, {"tables": "large", "seconds": 3}),
         *(
-            (f"uniform {side}x{side}", random_boards(8, side), None, options)
+            (f"uniform {side}x{side}", random_boards(10, side), None, options)
             for side in (6, 7)
             for options in ({}, {"seconds": 10})
         ),

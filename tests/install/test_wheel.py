@@ -79,14 +79,17 @@ def test_solve_and_watch_need_no_torch_and_no_display(run, command, home):
         assert animation.n_frames > 4
 
 
-@pytest.mark.parametrize("words", [("train", "Puzzle8-v0"), ("watch", "Puzzle8-v0", "--agent", "ppo")])
-def test_a_missing_extra_is_named(run, command, words):
-    assert "pocket-arcade[train]" in run(command, *words, status=2).stderr
+def test_a_missing_extra_is_named(run, command):
+    assert "pocket-arcade[train]" in run(command, "train", "Puzzle8-v0", status=2).stderr
 
 
-def test_a_shipped_agent_loads_beside_torch(run, wheel, home):
-    zipfile.ZipFile(wheel).extractall(home / "site")
-    python, path = sys.executable, {"PYTHONPATH": str(home / "site")}
-    assert str(home) in run(python, "-c", "import pocket_arcade; print(pocket_arcade)", **path).stdout
-    result = run(python, "-m", "pocket_arcade", "eval", "Puzzle8-v0", "--agent", "ppo", "--json", **path)
+def test_a_shipped_agent_needs_no_extra(run, command):
+    result = run(command, "eval", "Puzzle8-v0", "--agent", "ppo", "--json")
     assert json.loads(result.stdout)["success_rate"] >= 0.99
+
+
+def test_a_plug_in_installs_beside_it_and_its_own_folder_does_not_hide_it(run, command, home):
+    shutil.copytree(ROOT / "examples" / "corridor", home / "corridor")
+    run(command.with_name("pip"), "install", "--editable", home / "corridor")
+    result = run(command.with_name("python"), "-m", "pocket_arcade", "eval", "Corridor-v0", "--json")
+    assert json.loads(result.stdout)["success_rate"] == 1
