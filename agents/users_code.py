@@ -5,7 +5,9 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 from functools import cache, reduce
+from inspect import isclass, ismodule, isroutine
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -40,20 +42,33 @@ def names_code(name: object) -> bool:
 
 def load(reference: str) -> Any:
     parts = _REFERENCE.fullmatch(reference)
-    if parts is None or not parts["name"]:
-        raise ValueError(f"say which name to use, as in {reference.rstrip(':')}:policy")
-    place, name = parts["place"], parts["name"]
+    place, name = (parts["place"], parts["name"]) if parts else (reference, "")
     is_file = place.lower().endswith(".py")
+    if not (parts or is_file):
+        raise ValueError(f"expected FILE.py:NAME or MODULE:NAME, with a colon, not {reference!r}")
     module = _import_file(Path(place).expanduser().resolve()) if is_file else _import_module(place)
+    if not name:
+        raise ValueError(f"say which name to use, as in {place}:NAME; {_offer(module, name)}")
     try:
         return reduce(getattr, name.split("."), module)
     except AttributeError:
-        own = [key for key, value in vars(module).items() if _is_defined_in(module, value)]
-        raise ValueError(f"{place} has no {name}; it defines: {', '.join(own) or 'nothing'}") from None
+        raise ValueError(f"{place} has no {name}; {_offer(module, name)}") from None
 
 
-def _is_defined_in(module: ModuleType, value: Any) -> bool:
-    return getattr(value, "__module__", None) == module.__name__
+def _offer(module: ModuleType, wanted: str) -> str:
+    """The name that was probably meant, or else those that could be."""
+    public = {key: value for key, value in vars(module).items() if key[0] != "_" and not ismodule(value)}
+    if close := get_close_matches(wanted, public, 1, 0.7):
+        return f"did you mean {close[0]}?"
+    own = [key for key, value in public.items() if _could_be_named(module, value)]
+    return f"it defines: {', '.join(own)}" if own else "it defines no function, class or model"
+
+
+def _could_be_named(module: ModuleType, value: Any) -> bool:
+    """A function or class of the module's own, or an object that can play, such as a loaded model."""
+    if isclass(value) or isroutine(value):
+        return f"{getattr(value, '__module__', '')}.".startswith(f"{module.__name__}.")
+    return callable(value) or hasattr(value, "act") or hasattr(value, "predict")
 
 
 def _search_in(folder: Path) -> None:

@@ -247,8 +247,10 @@ def test_the_command_shows_a_policys_traceback(cli, command):
 @pytest.mark.parametrize(
     ("agent", "cause"),
     [
-        ("my_policies.py", "as in my_policies.py:policy"),
+        ("my_policies.py", "as in my_policies.py:NAME; it defines: first, Player, broken"),
         ("my_policies.py:second", "it defines: first, Player, broken"),
+        ("my_policies.py:frist", "my_policies.py has no frist; did you mean first?"),
+        ("absent.py", "there is no file"),
         ("absent.py:first", "there is no file"),
         ("absent:first", "there is no module absent"),
     ],
