@@ -40,6 +40,8 @@ def test_the_answer_is_for_the_given_board(wrap):
         ("Puzzle8-v0", "expert", 20),
         ("Match3Swap-v0", "expert", 3),
         ("Match3Combo-v0", "expert", 6),
+        ("Match3Levels-v0", "heuristic", 6),
+        ("Match3Levels-v0", "expert", 3),
         ("CommandInput-v0", "heuristic", 150),
         ("CommandInput-v0", "expert", 150),
         ("CommandInputArcade-v0", "expert", 150),
@@ -85,7 +87,12 @@ def test_under_a_wrapper_that_changes_observations_it_reads_the_environment(wrap
 
 @pytest.mark.parametrize(
     ("env_id", "options"),
-    [("BallDodge-v0", {}), ("CommandInput-v0", {"history": False}), ("Puzzle8-v0", {"observation": "flat"})],
+    [
+        ("BallDodge-v0", {}),
+        ("Duel-v0", {}),
+        ("CommandInput-v0", {"history": False}),
+        ("Puzzle8-v0", {"observation": "flat"}),
+    ],
 )
 def test_it_warns_where_the_observation_does_not_hold_the_state(env_id, options):
     env = gym.make(env_id, **options)
