@@ -16,7 +16,8 @@ from torch import nn
 import pocket_arcade as pa
 
 ID, CELLS, ACTIONS = "Puzzle8-v0", 9, 4
-BATCH_SIZE = 256
+BATCH_SIZE, WEIGHT_DECAY = 256, 0.3  # without the decay it learns the data by heart, and fails on new boards
+TEMPERATURE = 1.5  # over 1, it tries its second choice more often
 
 
 def load(dataset_id: str) -> tuple[torch.Tensor, ...]:
@@ -33,7 +34,7 @@ def logits(network: nn.Module, boards: torch.Tensor, masks: torch.Tensor) -> tor
 
 def fit(network: nn.Module, data: tuple[torch.Tensor, ...], epochs: int, learning_rate: float) -> None:
     boards, masks, actions = data
-    optimizer = torch.optim.Adam(network.parameters(), learning_rate)
+    optimizer = torch.optim.AdamW(network.parameters(), learning_rate, weight_decay=WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, epochs)
     for _ in range(epochs):
         for rows in torch.randperm(len(boards)).split(BATCH_SIZE):
@@ -47,9 +48,9 @@ def fit(network: nn.Module, data: tuple[torch.Tensor, ...], epochs: int, learnin
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset_id", nargs="?")
-    parser.add_argument("--episodes", type=int, default=3000, help="of the data set that it writes")
-    parser.add_argument("--epochs", type=int, default=20)
-    parser.add_argument("--learning-rate", type=float, default=3e-3)
+    parser.add_argument("--episodes", type=int, default=4000, help="of the data set that it writes")
+    parser.add_argument("--epochs", type=int, default=12)
+    parser.add_argument("--learning-rate", type=float, default=5e-3)
     arguments = parser.parse_args()
 
     torch.manual_seed(0)
@@ -63,7 +64,7 @@ def main() -> None:
     def cloned(obs: np.ndarray, info: dict[str, np.ndarray]) -> torch.Tensor:
         """It samples, since a greedy policy that meets a board twice goes round in circles."""
         scores = logits(network, torch.as_tensor(obs), torch.as_tensor(info["action_mask"]))
-        return torch.multinomial(scores.softmax(dim=1), 1)[:, 0]
+        return torch.multinomial((scores / TEMPERATURE).softmax(dim=1), 1)[:, 0]
 
     print(f"Before learning, it solves {pa.evaluate(cloned, ID, 1000, batched=True).success_rate:.1%}.")
     data = load(dataset_id)
