@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
@@ -19,6 +18,7 @@ from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.core.vector import ArcadeVectorEnv
 from pocket_arcade.train.evaluation.faults import checked_actions, note_place
 from pocket_arcade.train.evaluation.single_worlds import Noise, SingleWorlds
+from pocket_arcade.train.runs.threads import Team
 from pocket_arcade.train.worlds import Stream, derive_seeds, make_worlds
 
 WORLDS_AT_ONCE, WRAPPED_WORLDS_AT_ONCE = 1000, 100
@@ -136,11 +136,10 @@ def _play_native(
         with closing(_started(env_id, options, part)) as env:
             return play(env, part)
 
-    parts = _groups(seeds, min(WORLDS_AT_ONCE, math.ceil(len(seeds) / threads)))
-    if threads == 1:
-        return _joined(list(map(play_part, parts)))
-    with ThreadPoolExecutor(threads) as pool:
-        return _joined(list(pool.map(play_part, parts)))
+    parts = list(_groups(seeds, min(WORLDS_AT_ONCE, math.ceil(len(seeds) / threads))))
+    with closing(Team(threads)) as team:
+        shares = team.share(lambda _, own: list(map(play_part, parts[own])), len(parts))
+    return _joined([played for share in shares for played in share])
 
 
 def play_episodes(
