@@ -16,7 +16,7 @@ from pocket_arcade.agents.catalog import shipped_agents
 from pocket_arcade.agents.policy import Policy
 from pocket_arcade.envs.registry import OUR_GAMES
 from pocket_arcade.train.evaluation import yardsticks
-from pocket_arcade.train.evaluation.benchmark import running
+from pocket_arcade.train.evaluation.benchmark import progress, running
 from pocket_arcade.train.evaluation.benchmark.protocol import numbers, read_protocol
 from pocket_arcade.train.evaluation.benchmark.references import recorded_play
 from pocket_arcade.train.evaluation.benchmark.results import Benchmark, Cell
@@ -98,6 +98,27 @@ def test_a_better_expert_changes_no_benchmark_score(monkeypatch):
     after = swaps()
     assert after["benchmark_score"] == before["benchmark_score"]
     assert after["score"] != before["score"]
+
+
+def test_an_observation_is_for_the_users_policy_and_replays_no_record(monkeypatch):
+    plays, play = [], yardsticks.play_policy
+
+    def noting(env_id, options, seeds, policy, *others, **how):
+        plays.append((policy.name, options))
+        return play(env_id, options, seeds, policy, *others, **how)
+
+    monkeypatch.setattr(yardsticks, "play_policy", noting)
+    table = pa.benchmark(first, SWAP, 3, observation="flat")
+    assert plays == [("first", {"observation": "flat"}), ("random", {}), ("heuristic", {})]
+    assert {"ppo", "expert"} <= set(table.references)
+
+
+def test_a_long_benchmark_tells_a_log_what_it_plays(cli, monkeypatch):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    assert cli("benchmark", SWAP, "--agent", "random", "--episodes", 2).err.splitlines() == [
+        "benchmark 1/2: your agents on Match3Swap-v0",
+        "benchmark 2/2: the references on Match3Swap-v0",
+    ]
 
 
 def test_a_named_protocol_keeps_to_its_own_ids(monkeypatch):
@@ -182,7 +203,7 @@ def test_the_protocol_and_the_shipped_agents_are_on_record(env_id):
     scale = protocol.scales[env_id]
     assert scale.random_return == pytest.approx(episodes.random_returns.mean())
     assert len(numbers(scale.expert_returns)) == protocol.episodes
-    assert scale.random_return < numbers(scale.expert_returns).mean() <= episodes.expert_returns().mean()
+    assert scale.random_return < numbers(scale.expert_returns).mean() <= episodes.expert_returns.mean()
     assert [name for name in shipped_agents(env_id) if recorded_play(name, episodes) is None] == []
 
 

@@ -71,7 +71,7 @@ def evaluate(
 
 def score_played(policy: Policy, chosen: EpisodeSet, played: Played) -> Evaluation:
     random = played.returns if policy.is_plain("random") else chosen.random_returns
-    expert = played.returns if policy.is_plain("expert") else chosen.expert_returns()
+    expert = played.returns if policy.is_plain("expert") else chosen.expert_returns
     floor, ceiling = float(random.mean()), None if expert is None else float(expert.mean())
     has_scale = ceiling is not None and ceiling > floor
     figures = played.summary()

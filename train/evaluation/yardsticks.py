@@ -42,6 +42,7 @@ class EpisodeSet:
     options: dict[str, Any]
     count: int
     seed: int
+    live_expert_episodes: int = LIVE_EXPERT_EPISODES
 
     @cached_property
     def seeds(self) -> list[int]:
@@ -81,6 +82,7 @@ class EpisodeSet:
     def random_returns(self) -> Array:
         return self._returns("random", self.seeds)
 
+    @cached_property
     def expert_returns(self) -> Array | None:
         """On the first of the episodes. None for a game that has no expert."""
         if self.game.spec.expert is None:
@@ -91,5 +93,5 @@ class EpisodeSet:
         def play(episodes: Array) -> Array:
             return self._returns("expert", [self.seeds[episode] for episode in episodes])
 
-        first = np.arange(min(self.count, LIVE_EXPERT_EPISODES))
+        first = np.arange(min(self.count, self.live_expert_episodes))
         return cached(self.game, "expert", self.id, self.rules, self.seed, first, play)

@@ -72,7 +72,7 @@ def recorded_play(name: str, episodes: EpisodeSet) -> Played | None:
 
 def expert_play(episodes: EpisodeSet, scale: Scale) -> Played | None:
     """Only the expert's returns are on record. They give its lengths where a return is minus the moves."""
-    returns = episodes.expert_returns()
+    returns = episodes.expert_returns
     if returns is None:
         return None
     by_moves = scale.measure == "moves"

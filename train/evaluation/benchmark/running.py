@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from pocket_arcade.agents.catalog import shipped_agents
 from pocket_arcade.agents.policy import Policy
@@ -14,25 +15,17 @@ from pocket_arcade.agents.users_code import is_marked
 from pocket_arcade.envs.core.options import refuse_unknown
 from pocket_arcade.envs.registry import known_id, listings
 from pocket_arcade.train.evaluation.benchmark.methods import Method
+from pocket_arcade.train.evaluation.benchmark.progress import Progress
 from pocket_arcade.train.evaluation.benchmark.protocol import Protocol, Scale, as_text, read_protocol
 from pocket_arcade.train.evaluation.benchmark.references import expert_play, recorded_play
 from pocket_arcade.train.evaluation.benchmark.results import Benchmark, Cell
 from pocket_arcade.train.evaluation.episodes import Played
 from pocket_arcade.train.evaluation.intervals import half_width
 from pocket_arcade.train.evaluation.scoring import episode_set, score_played
-from pocket_arcade.train.evaluation.yardsticks import EpisodeSet
 
 # The other options change the game, and with it the meaning of a score.
 FREE_OPTIONS = ("observation", "observation_size", "render_mode")
 _MEANS_OVER_RUNS = ("mean_return", "mean_length", "success_rate", "score", "excess_moves", "optimal_share")
-
-
-def _scale(protocol: Protocol, episodes: EpisodeSet) -> Scale | None:
-    """An id that the protocol lacks, such as a plug-in's, is measured against its expert of today."""
-    if episodes.id in protocol.scales:
-        return protocol.scales[episodes.id]
-    expert, floor = episodes.expert_returns(), float(episodes.random_returns.mean())
-    return None if expert is None or expert.mean() <= floor else Scale("return", floor, as_text(expert))
 
 
 def _merged(summaries: list[dict[str, Any]]) -> dict[str, Any]:
@@ -52,8 +45,17 @@ class _Contest:
     """The episodes of one id."""
 
     def __init__(self, protocol: Protocol, env_id: str, count: int, options: dict[str, Any]) -> None:
-        self.episodes = episode_set(env_id, count, protocol.seed, {})
-        self._scale, self._options = _scale(protocol, self.episodes), options
+        self._protocol, self.id, self._options = protocol, env_id, options
+        # An expert that is not on record sets the scale, so it must meet all the agents' episodes.
+        self.episodes = replace(episode_set(env_id, count, protocol.seed, {}), live_expert_episodes=count)
+
+    @cached_property
+    def _scale(self) -> Scale | None:
+        """An id that the protocol lacks, such as a plug-in's, is measured against its expert of today."""
+        if self.id in self._protocol.scales:
+            return self._protocol.scales[self.id]
+        expert, floor = self.episodes.expert_returns, float(self.episodes.random_returns.mean())
+        return None if expert is None or expert.mean() <= floor else Scale("return", floor, as_text(expert))
 
     def _cell(self, name: str, runs: Sequence[tuple[Policy, Played]], reference: bool = False) -> Cell:
         summaries = [
@@ -64,17 +66,17 @@ class _Contest:
         if math.isnan(summary["mean_length"]):
             summary["mean_length"] = None
         scores = [self._scale.scores(played) for _, played in runs] if self._scale else []
-        return Cell(self.episodes.id, name, reference, summary, len(runs), scores)
+        return Cell(self.id, name, reference, summary, len(runs), scores)
 
     def _play(self, policy: Policy) -> Played:
-        own = policy.trained_options(self.episodes.id) if policy.is_ours else self._options
+        own = policy.trained_options(self.id) if policy.is_ours else self._options
         episodes = replace(self.episodes, options={name: own[name] for name in FREE_OPTIONS if name in own})
         return episodes.play(policy, keep_actions=episodes.game.spec.optimum is not None)
 
     def enter(self, method: Method) -> Cell:
         """A policy that fails on the id does not fit it."""
         runs, errors = [], []
-        for policy in method.policies(self.episodes.id):
+        for policy in method.policies(self.id):
             try:
                 runs.append((policy, self._play(policy)))
             except Exception as error:
@@ -84,17 +86,24 @@ class _Contest:
         if runs:
             cell = self._cell(method.name, runs)
             return replace(cell, error=errors[0]) if errors else cell
-        return Cell(self.episodes.id, method.name, error=errors[0] if errors else None)
+        return Cell(self.id, method.name, error=errors[0] if errors else None)
 
     def references(self, taken: set[str]) -> Iterator[Cell]:
         spec = self.episodes.game.spec
-        for name in [*shipped_agents(self.episodes.id), *["heuristic"] * bool(spec.heuristic)]:
+        for name in [*shipped_agents(self.id), *["heuristic"] * bool(spec.heuristic)]:
             if name not in taken:
                 policy = Policy(name)
                 played = recorded_play(name, self.episodes) or self._play(policy)
                 yield self._cell(name, [(policy, played._replace(actions=[]))], reference=True)
         if "expert" not in taken and self._scale and (expert := expert_play(self.episodes, self._scale)):
             yield self._cell("expert", [(Policy("expert"), expert)], reference=True)
+
+
+def _require_a_run(method: Method, cells: list[Cell], ids: list[str]) -> None:
+    own = [cell for cell in cells if cell.agent == method.name]
+    if not any(cell.runs for cell in own):
+        absent = ValueError(f"{method.name} has no run on {', '.join(ids)}")
+        raise next((cell.error for cell in own if cell.error), absent)
 
 
 def run_benchmark(
@@ -118,15 +127,14 @@ def run_benchmark(
         for policy in method.anywhere:
             policy.require_found(chosen)
     contests, cells = [], []
-    for env_id in (bar := tqdm(chosen, unit=" ids", delay=1, leave=False, disable=None)):
-        bar.set_description(env_id)
-        contests.append(_Contest(protocol, env_id, count, options))
-        cells += map(contests[-1].enter, methods)
-    for method in methods:
-        own = [cell for cell in cells if cell.agent == method.name]
-        if not any(cell.runs for cell in own):
-            absent = ValueError(f"{method.name} has no run on {', '.join(chosen)}")
-            raise next((cell.error for cell in own if cell.error), absent)
-    for contest in contests if references else ():
-        cells += contest.references({method.name for method in methods})
+    with closing(Progress(len(chosen) * (1 + references))) as progress:
+        for env_id in chosen:
+            progress.begin(f"your agents on {env_id}" if methods else env_id)
+            contests.append(_Contest(protocol, env_id, count, options))
+            cells += map(contests[-1].enter, methods)
+        for method in methods:
+            _require_a_run(method, cells, chosen)
+        for contest in contests if references else ():
+            progress.begin(f"the references on {contest.id}")
+            cells += contest.references({method.name for method in methods})
     return Benchmark(cells, protocol, count)
