@@ -2,6 +2,7 @@
 
 import os
 import reprlib
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, get_args
 
@@ -139,27 +140,44 @@ def read_frame_data(path: Any) -> tuple[FrameData, MoveSet]:
         raise ValueError(f"frame_data must be the path of a TOML file, not {reprlib.repr(path)}")
     text = read_text(path)
     try:
-        record = _lower_keys(parse_toml(text, hint='a move begins with a line such as [moves."low kick"]'))
+        document = parse_toml(text, hint='a move begins with a line such as [moves."low kick"]')
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    record[VERSION_KEY] = record.pop("version", 1)
+    record = _lower_keys(document, path)
+    if "version" in record:
+        record[VERSION_KEY] = record.pop("version")
     record = FRAME_DATA.upgrade(record, path, typed=True)
     if isinstance(record.get("moves"), dict):  # one by one, so that a refusal names the move
         record["moves"] = {
-            name: convert(_lower_keys(entry), Attack, f"{path}, move {name!r}")
-            for name, entry in record["moves"].items()
+            name: _read_attack(entry, f"{path}, move {name!r}") for name, entry in record["moves"].items()
         }
-    data = convert(
-        {key: part if key == "moves" else _lower_keys(part) for key, part in record.items()}, FrameData, path
-    )
+    parts = {key: part if key == "moves" else _lower_keys(part, path) for key, part in record.items()}
+    data = convert(parts, FrameData, path)
     try:
         return data, _checked_inputs(data)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
 
-def _lower_keys(table: Any) -> Any:
-    return {key.lower(): value for key, value in table.items()} if isinstance(table, dict) else table
+def _lower_keys(table: Any, place: object) -> Any:
+    if not isinstance(table, dict):
+        return table
+    for key, count in Counter(map(str.lower, table)).items():
+        if count > 1:
+            raise ValueError(f"{place}: {key} is given twice")
+    return {key.lower(): value for key, value in table.items()}
+
+
+def _read_attack(entry: Any, place: str) -> Attack:
+    fields = convert(_lower_keys(entry, place), dict[str, Any], place)
+    for key, choices in (("pose", get_args(PoseName)), ("guard", get_args(Guard))):
+        if key in fields:
+            word = " ".join(str(fields[key]).lower().split())
+            if word not in choices:
+                given = reprlib.repr(fields[key])
+                raise ValueError(f"{place}: {key} must be one of {', '.join(choices)}, not {given}")
+            fields[key] = word
+    return convert(fields, Attack, place)
 
 
 def _checked_inputs(data: FrameData) -> MoveSet:

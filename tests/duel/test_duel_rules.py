@@ -252,7 +252,8 @@ def test_any_frame_data_keeps_the_observations_in_their_space(tmp_path, seed):
 
 
 def test_edited_frame_data_changes_the_game(tmp_path):
-    (path := tmp_path / "frames.toml").write_text(TEXT.replace("damage = 40", "Damage = 1000"), "utf-16")
+    text = TEXT.replace("damage = 40", "Damage = 1000").replace('guard = "low"', 'guard = "Low"')
+    (path := tmp_path / "frames.toml").write_text(text, "utf-16")
     env = pa.parallel_batch("Duel-v0", 1, frame_data=path)
     env.reset(seed=0)
     env.seats[0].batch.state.fighters[0, :, X] = -300
@@ -268,6 +269,9 @@ def test_edited_frame_data_changes_the_game(tmp_path):
         ('input = "K"', 'input = "P"', "roundhouse"),
         ('"236P"', '"236X"', "fireball"),
         ("version = 1", "version = 2", "up to version 1"),
+        ("version = 1", "format_version = 2", "up to version 1"),
+        ('pose = "jab"', 'pose = "poke"', "move 'jab': pose must be one of jab, kick"),
+        ("damage = 40", "damage = 40\nDamage = 50", "move 'jab': damage is given twice"),
         ("wall = 2800", "wall = 1000", "start must be"),
         ("[fighter]", "[fighter", "not valid TOML"),
     ],
