@@ -75,7 +75,6 @@ class SelfPlayLearner(ppo.PpoLearner):
         self._worlds_of = np.diff([*edges.astype(int), settings.worlds]).tolist()
 
     def learn_round(self) -> dict[str, float]:
-        self.env.shaping.update(self.progress)
         filled, size = int(self._filled), self.settings.pool_size
         if filled < size and self.progress * size >= filled:
             self._pool[filled] = parameters_to_vector(self.network.parameters()).detach()
