@@ -28,6 +28,7 @@ PUZZLE = Clip("Puzzle15-v0", 4, {"image": True, "scramble": 40})
 MATCH3 = Clip("Match3-v0", 1, {})
 LEVELS = Clip("Match3Levels-v0", 0, {"level": 29})
 COMMAND = Clip("CommandInputArcade-v0", 3, {}, 0.5)
+DUEL = Clip("Duel-v0", 1, {"opponent": "rusher"})
 BALLS = Clip("BallDodge-v0", 0, {}, 4)
 
 
@@ -57,5 +58,6 @@ if __name__ == "__main__":
     write_video(MEDIA / "command.gif", frames(COMMAND, 10), FPS)
     write_video(MEDIA / "balls.gif", frames(BALLS._replace(skipped_seconds=0.5), 7), FPS)
     write_video(MEDIA / "levels.gif", (side_by_side((frame,)) for frame in frames(LEVELS, 12)), FPS)
+    write_video(MEDIA / "duel.gif", (side_by_side((frame,)) for frame in frames(DUEL, 12)), FPS)
     clips = (frames(clip, 10) for clip in (PUZZLE, MATCH3, COMMAND, BALLS))
     write_video(MEDIA / "arcade.gif", map(side_by_side, zip(*clips, strict=True)), FPS)

@@ -67,7 +67,7 @@ def test_the_readme_lists_every_page():
     assert all(f"(docs/{page.name})" in text_of(PAGES[0]) for page in PAGES[1:])
 
 
-@pytest.mark.parametrize("game", ["puzzle", "match3", "levels", "command", "balls"])
+@pytest.mark.parametrize("game", ["puzzle", "match3", "levels", "command", "duel", "balls"])
 def test_every_game_has_the_same_headings(game):
     text = text_of(ROOT / "docs" / f"{game}.md")
     assert re.findall(r"^## (.*)", text, re.MULTILINE) == GAME_HEADINGS
