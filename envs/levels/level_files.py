@@ -8,6 +8,7 @@ from functools import cache
 from importlib import resources
 from numbers import Integral
 from pathlib import Path
+from statistics import mode
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,6 +40,8 @@ LEVEL_FORMAT = Format("levels")
 PIECE_MARKS = "_.-|*@#123"  # by the piece's number. A file has no empty cell.
 MAX_NAME = 60
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_OPENING = re.compile(r"""=\s*(["'])\1\1""")
+_TOML_HINT = 'write name = "Pond", a drawing between two lines of """, and ice = true below the line [goals]'
 _KEYS = (VERSION_KEY, "name", "moves", "colors", "board", "ice", "goals")
 _MARKS = {
     "board": (
@@ -65,9 +68,14 @@ class _LevelFile:
         self._path, text = path, read_text(path)
         self._lines = text.split("\n")
         try:
-            record = parse_toml(text, 'text goes in quotes, and a board between two lines of """')
+            record = parse_toml(text, _TOML_HINT)
         except ValueError as error:
-            raise ValueError(f"{path}: {error}") from None
+            openings = [at for at, line in enumerate(self._lines) if _OPENING.search(line)]
+            if openings and "Unterminated string (at end" in str(error):  # TOML names no line for this
+                raise self._fault(
+                    openings[-1], "the drawing that starts here lacks its closing quotes"
+                ) from None
+            raise self._fault(None, error) from None
         fields = self._known(record, _KEYS, 0, "key")
         self._fields = LEVEL_FORMAT.upgrade(fields, self._place(self._line_of(VERSION_KEY)), typed=True)
 
@@ -128,13 +136,14 @@ class _LevelFile:
 
     def _grid(self, key: str) -> Array:
         (marks, legend), rows = _MARKS[key], self._rows(key)
+        width = mode(len(row) for _, row in rows)
         for number, (line, row) in enumerate(rows):
             if unknown := [mark for mark in row if mark not in marks]:
                 raise self._fault(line, f"{unknown[0]!r} has no meaning in the {key}: {legend}")
             if number == SIDE or len(row) > SIDE:
                 raise self._fault(line, f"a board has at most {SIDE} rows and {SIDE} columns")
-            if len(row) != len(rows[0][1]):
-                counts = f"this row has {len(row)} cells, and the first has {len(rows[0][1])}"
+            if len(row) != width:
+                counts = f"this row has {len(row)} cells, and another has {width}"
                 raise self._fault(line, f"{counts}; spaces do not count, so write # for a hole")
         return np.array([[marks[mark] for mark in row] for _, row in rows])
 
