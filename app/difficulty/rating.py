@@ -60,20 +60,23 @@ def rate(
     options = options_for(policy, ID, {"max_steps": 2 * MAX_MOVES} | options | {"level": given})
 
     longest = min(MAX_MOVES, max(3 * moves, moves + FEWEST_EXTRA_MOVES))
-    ignores_limit = policy.is_plain("heuristic") or policy.is_plain("random")
+    # These two never read the limit, and never try an illegal swap.
+    is_simple = policy.is_plain("heuristic") or policy.is_plain("random")
 
     @cache
     def curve_under(limit: int) -> Array:
         """The share of games that are won within each number of moves, when the agent is given `limit`."""
-        if ignores_limit and limit < longest:
+        if is_simple and limit < longest:
             return curve_under(longest)[: limit + 1]
         chosen = episode_set(ID, episodes, seed, options | {"moves": limit})
-        played = chosen.play(policy, keep_actions=True)
-        replay = Replay(ID, chosen.rules, chosen.seeds, played.actions)
-        for _ in replay.steps():  # an illegal swap is a step and no move, so only the game can count them
-            pass
-        used = limit - replay.batch.state.moves_left[played.successes]
-        return np.bincount(used, minlength=limit + 1).cumsum() / episodes
+        played = chosen.play(policy, keep_actions=not is_simple)
+        used = played.lengths
+        if not is_simple:  # an illegal swap is a step and no move, so only the game can count the moves
+            replay = Replay(ID, chosen.rules, chosen.seeds, played.actions)
+            for _ in replay.steps():
+                pass
+            used = limit - replay.batch.state.moves_left
+        return np.bincount(used[played.successes], minlength=limit + 1).cumsum() / episodes
 
     def suggest(share: float) -> int | None:
         """An agent may play by the moves that it has left, so the curve's answer is tried and corrected."""
