@@ -39,6 +39,7 @@ HELD_ROW, TARGETS_ROW = PLANES, PLANES + 1
 _NO_CHILD, _ALWAYS_KEPT = np.iinfo(np.int32).min, np.iinfo(np.int32).max
 _AT_ONCE = 32
 PATIENCE = 60  # moves with no gain, after which a search gives up
+CROWDING = 17  # the promise that routes lose for each eighth of a doubling of those that end in their cell
 _MULTIPLIERS = np.random.PCG64(0).random_raw((PLANES, 4)) | np.uint64(1)
 
 
@@ -147,6 +148,15 @@ def expand(
 
 
 @kernel
+def _penalize(children: Children, places: int, lanes: int, penalties: Array) -> None:
+    """Takes each parent's penalty from its children's promises."""
+    for group in range(places // lanes):
+        promises, own = children.promises[group * lanes :], penalties[children.first_parents[group] :]
+        for lane in range(lanes):
+            promises[lane] -= own[lane] * (promises[lane] != _NO_CHILD)
+
+
+@kernel
 def _select(promises: Array, bar: int, ties: int, chosen: Array) -> int:
     """Lists the children over the bar, and some that tie with it."""
     passed = 0
@@ -233,9 +243,16 @@ def _neighbour_sets(rows: int, columns: int, diagonals: bool) -> Array:
 
 
 class Beam:
-    """The most promising routes of one length. The first `advance` picks a tile, and later ones move it."""
+    """The most promising routes of one length. The first `advance` picks a tile, and later ones move it.
 
-    def __init__(self, problem: Problem, widest: int, factors: Array | None = None) -> None:
+    Left alone, a beam fills with variations of a few routes. With `spread` it favours those that hold their
+    tile where few others do.
+    """
+
+    def __init__(
+        self, problem: Problem, widest: int, factors: Array | None = None, spread: bool = True
+    ) -> None:
+        self._spread = spread
         self.problem, self.layout = problem, search_layout(*problem.tiles.shape)
         self.most, self.situation = problem.most, problem.situation
         self._factors = fitted_factors(problem.by_combos) if factors is None else factors
@@ -285,6 +302,8 @@ class Beam:
         self._nodes[TARGETS_ROW, self.size : self.size + self.lanes] = 0
         weights, nodes, lanes = weights_in(self.situation, self._factors), self._nodes, self.lanes
         places = expand(layout, weights, problem.colors, problem.by_combos, nodes, self.size, lanes, children)
+        if self._spread and self.moves >= 0:
+            _penalize(children, places, lanes, self._crowding())
         chosen = self._most_promising(places, width)
         level = Level(np.empty(len(chosen), np.int32), np.empty(len(chosen), np.uint8), self._gains)
         self._nodes, self._spare_nodes = self._spare_nodes, nodes
@@ -302,6 +321,12 @@ class Beam:
             urgency=urgency(problem.max_moves - self.moves - 1),
         )
         return gains
+
+    def _crowding(self) -> Array:
+        """Each route's penalty. The logarithm is in whole numbers, so that every computer agrees."""
+        cells = self._cells[-1]
+        by_cell = [CROWDING * (routes**8).bit_length() for routes in np.bincount(cells).tolist()]
+        return np.array(by_cell or [0], np.int32).take(np.append(cells, np.zeros(self.lanes, np.uint8)))
 
     def _most_promising(self, places: int, width: int) -> Array:
         promises, ranked = self._children.promises[:places], self._ranked[:places]

@@ -73,7 +73,7 @@ def _distinct(boards: Array) -> Array:
 def _best_route(problem: Problem, sampler: _Sampler, wanted: int) -> list[int]:
     """Shortlists the routes that clear most without refills, the shorter first, and samples those."""
     width = problem.width_for(NODES_FOR_COMBOS if problem.by_combos else NODES_FOR_TILES)
-    beam, gains, boards, perfect = Beam(problem, width), [], [], 0
+    beam, gains, boards, perfect = Beam(problem, width, spread=False), [], [], 0
     while perfect < wanted and not beam.is_spent:
         gains.append(beam.advance(width).copy())
         boards.append(beam.nodes[:PLANES].copy())
