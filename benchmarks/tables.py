@@ -204,6 +204,8 @@ def match3(figures: Figures) -> str:
     if known := figures.get("reference"):
         theirs = f"{known['their_mean_moves']:.2f}", seconds(known["their_seconds_per_board"])
         rows += [row("Reference", known), ("The same, by the C++ solver on record", "all", *theirs)]
+    for kind, searches in figures["hard"].items():
+        rows += [row(f"{kind}, {search}", routes) for search, routes in searches.items()]
     return (
         f"{table(('5x6 boards', 'At the maximum', 'Mean moves', 'Time per board'), rows)}\n\n"
         f"Over {expert['episodes']} episodes of `Match3-v0` the expert clears {expert['tiles_per_drag']:.1f} "
