@@ -34,7 +34,8 @@ class CommandShaping(Shaping[Command, Fights]):
             self._worth[move, first : last + 1] = step_bonus * np.arange(1, last - first + 2)
             for column, charge in enumerate(matcher.charges, self._timers):
                 if charge[TIMER] == first:
-                    self._worth[move, first : last + 1] += charge_bonus
+                    # The steps after a charge add nothing: a bonus would tempt an agent to spend it early.
+                    self._worth[move, first : last + 1] = charge_bonus + step_bonus
                     self._worth[move, column] = charge_bonus / charge[FRAMES]
         self._paid = np.zeros(worlds, np.float32)
         self._landed = np.zeros(worlds, np.int16)

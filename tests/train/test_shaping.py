@@ -96,6 +96,12 @@ def test_a_full_charge_is_paid_its_bonus():
     assert sum(bonuses[:20]) == pytest.approx(1) and sum(bonuses) == pytest.approx(2)
 
 
+def test_the_steps_after_a_charge_earn_nothing():
+    game = gym.make("CommandInputArcade-v0", moves={"boom": {"input": "[4]6P", "charge": 40}})
+    bonuses = command_bonuses(ShapedReward(game, step_bonus=1, charge_bonus=2), "4" * 45 + "6")
+    assert (sum(bonuses[:-1]), bonuses[-1]) == (pytest.approx(3), 0)
+
+
 def test_the_dodge_game_penalises_walls_and_near_misses():
     env = ShapedReward(gym.make("BallDodge-v0"), shave_penalty=3, wall_penalty=2)
     state, box, totals = env.unwrapped.batch.state, env.unwrapped.game.rules.box, np.zeros(2)
