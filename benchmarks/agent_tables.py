@@ -113,18 +113,22 @@ def shipped_table(baselines: dict) -> str:
     )
 
 
-def trials_table() -> str:
-    trials = {env_id: recorded_trials(env_id) for env_id in IDS}
-    columns = [algo for algo in ALGORITHMS if any(algo in own for own in trials.values())]
-    rows = []
-    for env_id, own in trials.items():
-        cells = {
+def trials_table(baselines: dict) -> str:
+    cells = {}
+    for env_id in IDS:
+        cells[env_id] = {
             algo: f"{_mean(trial.mean_return)}{'' if trial.learned else ' †'} ({trial.cpu_seconds:.0f} s)"
-            for algo, trial in own.items()
+            for algo, trial in recorded_trials(env_id).items()
+        } | {
+            name: f"**{_mean(figures['mean_return'])}** ({figures['cpu_seconds']:.0f} s)"
+            for name, figures in evaluations(env_id).items()
         }
-        if own:
-            random = max(own.values(), key=lambda trial: trial.episodes).random_return
-            rows.append([f"`{env_id}`", _mean(random), *(cells.get(algo, "") for algo in columns)])
+    columns = [algo for algo in ALGORITHMS if any(algo in own for own in cells.values())]
+    rows = [
+        [f"`{env_id}`", _mean(baselines[env_id]["random"]["mean_return"])]
+        + [own.get(algo, "") for algo in columns]
+        for env_id, own in cells.items()
+    ]
     return table(["Id", "`random`", *(f"`{algo}`" for algo in columns)], rows)
 
 
@@ -133,7 +137,7 @@ def blocks() -> dict[str, str]:
     return {
         "results": results_table(baselines),
         "shipped": shipped_table(baselines),
-        "trials": trials_table(),
+        "trials": trials_table(baselines),
     }
 
 

@@ -1,7 +1,8 @@
 """Trains each pair of id and algorithm for a short while, and records what it reaches.
 
-A trial is the id's own recipe with seed 0. Its schedules run over the given processor time:
+A trial is the id's own recipe with seed 0, on one thread. Its schedules run over the given processor time:
 python benchmarks/recipe_trials.py [ID...] [--algo A]... [--seconds 15]. Run agent_tables.py afterwards.
+A pair whose agent ships needs no trial.
 """
 
 import argparse
@@ -10,6 +11,7 @@ from dataclasses import replace
 
 import torch
 
+from pocket_arcade.agents.catalog import shipped_agents
 from pocket_arcade.envs.registry import known_id, listings
 from pocket_arcade.train.evaluation.episodes import play_episodes
 from pocket_arcade.train.evaluation.intervals import half_width
@@ -25,9 +27,8 @@ EPISODES, SEARCH_EPISODES = 100, 20  # a value agent searches, with its validati
 def plan_for(env_id: str, table: str):
     """None where `train` refuses the pair."""
     try:
-        return make_plan(
-            Request(env_id, table.removesuffix(RAW), features="raw" if table.endswith(RAW) else None)
-        )
+        features = "raw" if table.endswith(RAW) else None
+        return make_plan(Request(env_id, table.removesuffix(RAW), features=features), cores=1)
     except ValueError as error:
         if "cannot train" in str(error):
             return None
@@ -36,13 +37,13 @@ def plan_for(env_id: str, table: str):
 
 def run_trial(plan, seconds: float) -> Trial:
     learner = learner_class(plan.algo)(plan, torch.device("cpu"), 0)
-    learner.env.curriculum.update(0.0)
+    learner.env.update(0.0)
     learner.env.start()
     learner.learn_round()  # kernels and tables load outside the timing
     started = time.process_time()
     while (spent := time.process_time() - started) < seconds:
         learner.progress = spent / seconds
-        learner.env.curriculum.update(learner.progress)
+        learner.env.update(learner.progress)
         learner.learn_round()
     card = learner.card()
     chosen = EpisodeSet(plan.id, plan.options, SEARCH_EPISODES if card.searches else EPISODES, 0)
@@ -68,7 +69,7 @@ def main() -> None:
     arguments = parser.parse_args()
     for env_id in map(known_id, arguments.ids or listings()):
         for table in arguments.algo or ALGORITHMS:
-            if plan := plan_for(env_id, table):
+            if table not in shipped_agents(env_id) and (plan := plan_for(env_id, table)):
                 trial = run_trial(plan, arguments.seconds)
                 record(env_id, table, trial)
                 print(env_id, table, trial, flush=True)

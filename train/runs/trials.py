@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from pocket_arcade.agents.catalog import shipped_agents
 from pocket_arcade.envs.files.formats import Format
 from pocket_arcade.envs.registry import listings
 from pocket_arcade.train.runs.plan import Plan
@@ -30,8 +31,10 @@ class Trials:
 
 
 def recorded_trials(env_id: str) -> dict[str, Trial]:
-    path = listings()[env_id].spec.data_path(TRIALS_FILE)
-    return TRIALS_FORMAT.read(path, Trials).trials.get(env_id, {}) if path else {}
+    """A recipe whose agent ships has shown what it reaches, so its trial is left out."""
+    path, shipped = listings()[env_id].spec.data_path(TRIALS_FILE), shipped_agents(env_id)
+    trials = TRIALS_FORMAT.read(path, Trials).trials.get(env_id, {}) if path else {}
+    return {table: trial for table, trial in trials.items() if table not in shipped}
 
 
 def poor_prospects(plan: Plan) -> str | None:
