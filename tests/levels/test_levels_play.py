@@ -88,6 +88,12 @@ def test_planes_and_flat_hold_what_the_manual_says():
         np.testing.assert_allclose(flat, [*np.ravel(board), *scaled], 1e-6)
 
 
+@pytest.mark.parametrize("kind", ["planes", "flat", "pixels"])
+def test_the_manual_gives_each_observations_shape(kind):
+    shape = gym.make(ID, observation=kind).observation_space.shape
+    assert f'| `"{kind}"` | {shape} |' in (ROOT / "docs" / "levels.md").read_text("utf-8")
+
+
 def test_pixels_tell_every_kind_of_cell_and_every_count_apart():
     env = gym.make(ID, level=1, observation="pixels").unwrapped
     env.reset(seed=0)
