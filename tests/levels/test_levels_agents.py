@@ -6,6 +6,7 @@ from levels.levels_oracle import Oracle, cells_of
 
 from pocket_arcade.agents import make_agent
 from pocket_arcade.agents.levels import features
+from pocket_arcade.agents.levels.raw_network import PlanesNetwork
 from pocket_arcade.agents.policy import Policy
 from pocket_arcade.train.evaluation.scoring import episode_set, options_for
 
@@ -20,6 +21,7 @@ def pass_rate(agent, games, level):
 def test_skill_pays_on_the_shipped_levels():
     random, heuristic, ppo = (pass_rate(agent, 300, LEVELS) for agent in ("random", "heuristic", "ppo"))
     assert heuristic > random + 0.2 and ppo > heuristic + 0.1
+    assert pass_rate("ppo-raw", 300, LEVELS) > random + 0.2
     assert pass_rate("expert", 6, LEVELS[-6:]) > 0.5
 
 
@@ -39,6 +41,18 @@ def test_a_sure_win_on_the_last_move_is_taken(agent):
     state.counters[0, :9] = state.observation[0, 432:441] = [0, 3, 0, 0, 0, 0, 0, 0, 1]
     action = make_agent(agent, env).act(state.observation[0].copy(), {"action_mask": state.mask[0]})
     assert action == swap(3, 2, "right")
+
+
+def test_the_raw_network_scores_the_legal_swaps_and_treats_all_colours_alike():
+    planes, infos = gym.make_vec(ID, 50, observation="planes").reset(seed=0)
+    network, chance = PlanesNetwork([16, 8]), np.random.default_rng(0)
+    shapes = network.weight_shapes().items()
+    network.bind({name: chance.standard_normal(shape, np.float32) for name, shape in shapes})
+    scores = network(planes)[:, :-1]
+    assert ((scores != 0) == infos["action_mask"]).all()
+    colors = np.array([3, 0, 5, 1, 2, 4])
+    recolored = planes[:, [*colors, *range(6, 13), *(13 + colors), *range(19, 24)]]
+    np.testing.assert_array_equal(network(np.ascontiguousarray(recolored))[:, :-1], scores)
 
 
 def test_an_expert_answers_for_a_stored_observation_and_refuses_a_false_one():
