@@ -44,6 +44,12 @@ def test_the_score_runs_from_random_to_expert():
         assert evaluate("Puzzle8-v0", agent, 10, 1, {}).summary["score"] == score
 
 
+def test_the_text_says_why_there_is_no_score():
+    result = evaluate("Puzzle8-v0", "random", 3, 0, {"max_steps": 2})
+    assert (result.score, result.random_return, result.expert_return) == (None, -2, -2)
+    assert "-2.00 is no better, so there is no score" in str(result)
+
+
 def test_more_episodes_only_add_to_an_evaluation():
     few, many = (play_evaluation("Puzzle8-v0", "expert", count, 0, {"rows": 2})[0] for count in (5, 1003))
     assert len(many.returns) == 1003

@@ -117,6 +117,8 @@ def _readings(summary: dict[str, Any]) -> dict[str, str]:
         lines["score"] = f"{summary['score']:.3f} ({scale})"
     else:
         lines["random"] = f"{summary['random_return']:.2f} is the mean return of random play"
+        if (expert := summary["expert_return"]) is not None:
+            lines["expert"] = f"{expert:.2f} is no better, so there is no score"
     return lines | {name: summary[name] for name in ("play", "memory") if summary[name] != UNKNOWN}
 
 
