@@ -30,7 +30,11 @@ def _offer_picks(rules: Rules, state: DragState, world: int, planes: Planes) -> 
         state.observation[world],
     )
     tiles = occupied(planes)
-    from_planes((tiles, tiles & 0, tiles & 0, tiles & 0), mask)
+    if rules.refill:  # no cell is empty, and a plain fill is quicker
+        for pick in range(len(board)):
+            mask[pick] = 1
+    else:
+        from_planes((tiles, tiles & 0, tiles & 0, tiles & 0), mask)
     for action in range(len(board), len(mask)):
         mask[np.uint64(action)] = 0
     return any_set(tiles)
@@ -53,18 +57,19 @@ def _drag(rules: Rules, state: DragState, world: int, action: int) -> bool:
         mask[-1] = 1
     else:
         held = np.uint64(state.held[world])
-        cell = np.uint64(rules.neighbours[held, action - cells])
+        cell = np.uint64(rules.neighbours[held, np.uint64(action - cells)])
         board[held], board[cell] = board[cell], board[held]
         observation[held], observation[cell] = board[held], board[cell]
         observation[MOVES_LEFT] = state.moves_left[world] = state.moves_left[world] - 1
     observation[HELD] = state.held[world] = cell
     state.route[world, np.uint64(rules.moves - state.moves_left[world])] = cell
+    moves, others = mask[cells:], rules.neighbours[cell]
     for direction in range(len(DIRECTIONS)):  # a constant bound lets the compiler unroll the loop
         if direction < directions:
-            other = rules.neighbours[cell, direction]
-            mask[np.uint64(cells + direction)] = (other != cell) & (
-                rules.refill or board[other] != rules.colors
-            )
+            moves[direction] = others[direction] != cell
+    if not rules.refill:
+        for direction in range(directions):
+            moves[direction] &= board[others[direction]] != rules.colors
     return bool(state.moves_left[world] == 0)
 
 
@@ -75,11 +80,13 @@ def reset(rules: Rules, state: DragState, which: Array, start: Array) -> None:
         if not which[world]:
             continue
         begin_game(rules, state, world, start)
-        for cell in range(len(start), len(rules.neighbours)):
-            state.board[world, cell] = random_below(state.episodes.rng, world, rules.colors)
+        board = state.board[world]
+        if not len(start):
+            for cell in range(len(board)):
+                board[cell] = random_below(state.episodes.rng, world, rules.colors)
         for move in range(rules.moves + 1):
             state.route[world, move] = 0
-        _offer_picks(rules, state, world, pack(rules.layout, state.board[world], rules.colors))
+        _offer_picks(rules, state, world, pack(rules.layout, board, rules.colors))
 
 
 @kernel
@@ -87,8 +94,8 @@ def step(rules: Rules, state: DragState, actions: Array, active: Array) -> None:
     for world in range(len(active)):
         if not active[world]:
             continue
-        reward, game_over = 0.0, False
-        if state.mask[world, actions[world]] and _drag(rules, state, world, actions[world]):
+        reward, game_over, action = 0.0, False, actions[world]
+        if state.mask[world, np.uint64(action)] and _drag(rules, state, world, action):
             reward, planes = end_turn(rules, state, world)
             game_over = not _offer_picks(rules, state, world, planes) or state.turns_left[world] == 0
         finish_step(state.episodes, world, reward, game_over, rules.max_steps)
