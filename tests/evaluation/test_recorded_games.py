@@ -26,6 +26,17 @@ def key(code, kind=pygame.KEYDOWN):
     return pygame.Event(kind, key=code, mod=0, unicode="")
 
 
+def random_drag(session, chance):
+    """The events of a short stroke of the mouse, somewhere in the picture."""
+    size = np.array(session.env.renderer.view.size)
+    start = chance.integers(size)
+    end = start + chance.integers(-size // 5, size // 5)
+    kinds = {pygame.MOUSEBUTTONDOWN: start, pygame.MOUSEMOTION: end, pygame.MOUSEBUTTONUP: end}
+    return [
+        pygame.Event(kind, pos=tuple(at.tolist()), button=pygame.BUTTON_LEFT) for kind, at in kinds.items()
+    ]
+
+
 def session_of(env_id, path, seed=0, **options):
     return Session(gym.make(env_id, **options).unwrapped, seed, Recorder(path, env_id, options))
 
@@ -66,10 +77,12 @@ def test_any_input_leaves_a_recording_that_ends_where_the_game_did(tmp_path, env
     codes, episodes = (*ARROWS, pygame.K_SPACE, pygame.K_z, pygame.K_u), session.env.batch.state.episodes
     for turn in range(2000):
         session.handle(key(int(chance.choice(codes)), int(chance.choice([pygame.KEYDOWN, pygame.KEYUP]))))
-        if turn % 25 == 5:
+        for event in random_drag(session, chance):
+            session.handle(event)
+        if turn == 5:
             session.handle(key(pygame.K_h))
         session.frame()
-        if episodes.steps[0] >= (30 if turn < 100 else 1):
+        if episodes.steps[0] >= (30 if turn < 100 else 2):
             break
     session.save()
     (game,), env = read_games(tmp_path / "games.json").games, gym.make(env_id, **options)
