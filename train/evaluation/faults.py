@@ -49,7 +49,7 @@ def checked_actions(batch: Batch[Any], actions: Any, step: int, seeds: Sequence[
         return batch.actions
     ended, taken = batch.ended(), np.zeros_like(batch.actions)
     if not batch.action_count:
-        taken[:] = batch.game.action_space.low  # type: ignore[attr-defined]
+        taken[:] = batch.game.action_space.low
     probe = Batch(batch.game, 1)
     for world in np.flatnonzero(~ended).tolist():
         if not _fit(probe, [given[world]]):

@@ -118,7 +118,7 @@ class Judge:
             replay = self._replay(episodes[first : first + WORLDS_AT_ONCE])
             state, worlds = replay.batch.state, np.arange(replay.batch.worlds)
             for actions, active in replay.steps():  # a masked action changes nothing: its regret is 1
-                masked += np.count_nonzero(active & (state.mask[worlds, actions] == 0))
+                masked += int(np.count_nonzero(active & (state.mask[worlds, actions] == 0)))
             regret += int(self._optimum.distances(state.observation[~state.episodes.success]).sum())
         return steps - masked - (regret - masked) / self._optimum.detour
 

@@ -76,7 +76,7 @@ class SingleWorlds:
             envs = list(map(remaining.pop(0), envs))
         self._stepped: Any = envs[0]
         if policy.batched:
-            self._stepped = SyncVectorEnv([lambda env=env: env for env in envs])  # type: ignore[misc]
+            self._stepped = SyncVectorEnv([lambda env=env: env for env in envs])
             for wrapper in remaining:
                 self._stepped = wrapper(self._stepped)
         if not isinstance(self._stepped, gym.Env | VectorEnv):

@@ -51,9 +51,8 @@ def interquartile_mean(scores: Sequence[Array]) -> Array:
 
 def profile(scores: Sequence[Array], thresholds: Array) -> Array:
     """For each threshold, the share of runs that score above it."""
-    shares: Array = sum((runs[..., None] > thresholds).mean(axis=-2) for runs in scores) / np.float64(
-        len(scores)
-    )
+    by_id = [(runs[..., None] > thresholds).mean(axis=-2) for runs in scores]
+    shares: Array = np.mean(by_id, axis=0)
     return shares
 
 

@@ -62,7 +62,7 @@ class _Contest:
             score_played(policy, self.episodes.first(len(played.returns)), played).summary
             for policy, played in runs
         ]
-        summary = _merged(summaries) | {"agent": name}
+        summary: dict[str, Any] = _merged(summaries) | {"agent": name}
         if math.isnan(summary["mean_length"]):
             summary["mean_length"] = None
         scores = [self._scale.scores(played) for _, played in runs] if self._scale else []
@@ -126,7 +126,8 @@ def run_benchmark(
     for method in methods:
         for policy in method.anywhere:
             policy.require_found(chosen)
-    contests, cells = [], []
+    contests: list[_Contest] = []
+    cells: list[Cell] = []
     with closing(Progress(len(chosen) * (1 + references))) as progress:
         for env_id in chosen:
             progress.begin(f"your agents on {env_id}" if methods else env_id)
