@@ -20,6 +20,7 @@ from pocket_arcade.envs.levels.board import (
     MAX_COLORS,
     MOVES_LEFT,
     PIECE,
+    ZERO,
     copy_position,
     goals_left,
     holding,
@@ -71,7 +72,7 @@ def _roll_out(
             for move in range(DEPTH):
                 if move:
                     action = greedy_swap(board, counters, mask, scratch.board[1], scratch.counters[1])
-                play_move(board, counters, mask, action, rng, np.int64(0))
+                play_move(board, counters, mask, action, rng, ZERO)
                 if not (counters[MOVES_LEFT] and goals_left(counters)):
                     break
             totals[index] += _worth(board, counters)

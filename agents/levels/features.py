@@ -31,6 +31,7 @@ from pocket_arcade.envs.levels.board import (
     PIECE,
     PLAIN,
     SIDE,
+    ZERO,
     beside,
     copy_position,
     crates_in,
@@ -65,7 +66,7 @@ def _measure(board: Array, counters: Array, out: Array) -> None:
     pieces, (right, down) = planes_of(board[PIECE]), legal_swaps(board)
     specials, color_bombs, crates = specials_in(pieces), holding(pieces, COLOR_BOMB), crates_in(pieces)
     swappable, near_special = right | right << 1 | down | down << SIDE, beside(specials)
-    work = every_cell() & ~holding(planes_of(board[ICE]), np.int64(0)) | beside(crates)
+    work = every_cell() & ~holding(planes_of(board[ICE]), ZERO) | beside(crates)
     out[TILE_GOALS] = out[LARGEST_TILE_GOAL] = 0
     for color in range(MAX_COLORS):
         out[TILE_GOALS] += counters[color]
@@ -96,16 +97,16 @@ def _score_swaps(boards: Array, counters: Array, scratch: LevelState, scores: Ar
 def _describe_swap(
     board: Array, counters: Array, action: int, before: Array, scratch: LevelState, out: Array
 ) -> None:
-    after, after_counters, zero = scratch.board[0], scratch.counters[0], np.int64(0)
+    after, after_counters = scratch.board[0], scratch.counters[0]
     copy_position(board, counters, after, after_counters)
-    out[WAVES] = (cascade(after, after_counters, action, zero, scratch.episodes.rng, zero) - 1) / 2
+    out[WAVES] = (cascade(after, after_counters, action, ZERO, scratch.episodes.rng, ZERO) - 1) / 2
     _measure(after, after_counters, out)
     for measure in range(MEASURES):
         out[measure] = (out[measure] - before[measure]) / SCALES[measure]
     left = goals_left(after_counters)
     out[FILLED], out[WINS], out[SHARE_DONE] = 1, left == 0, 3 * (1 - left / max(1, goals_left(counters)))
     out[BLANKS] = (
-        _number(holding(planes_of(after[PIECE]), PLAIN) & holding(planes_of(after[COLOR]), zero)) / 10
+        _number(holding(planes_of(after[PIECE]), PLAIN) & holding(planes_of(after[COLOR]), ZERO)) / 10
     )
     out[DEPTH], out[IS_DOWNWARD] = action % CELLS // SIDE / 4 - 1, action >= CELLS
 

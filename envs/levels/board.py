@@ -4,12 +4,21 @@ Every level lies at the top left of a 12x12 frame, and the rest of the frame is 
 A board is int8 shaped (layer, cell), and its counters are one row of int64.
 """
 
+from typing import cast
+
 import numpy as np
 
 from pocket_arcade.envs.core.bitboards import Bitboards, Planes, as_int, first_bit, load, to_planes
 from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
 
+
+def constants(*numbers: int) -> list[int]:
+    """As NumPy integers. A plain one is a literal, and Numba compiles a kernel again for each literal."""
+    return cast(list[int], list(np.array(numbers, np.int64)))
+
+
+ZERO, ONE = constants(0, 1)
 SIDE = 12
 CELLS = SIDE * SIDE
 ACTIONS = 2 * CELLS  # each cell's swap to the right, and then each cell's swap downward
@@ -20,8 +29,8 @@ MAX_MOVES, MAX_GOAL = 500, 999
 
 # A board's layers. Colours count from 1, and 0 is none.
 PIECE, COLOR, ICE, LAYERS = range(4)
-# Pieces. A crate of n layers is HOLE + n. NumPy integers are no literals, for each of which Numba compiles.
-EMPTY, PLAIN, ROW_CLEARER, COLUMN_CLEARER, BOMB, COLOR_BOMB, HOLE = np.arange(7)
+# Pieces. A crate of n layers is HOLE + n.
+EMPTY, PLAIN, ROW_CLEARER, COLUMN_CLEARER, BOMB, COLOR_BOMB, HOLE = constants(*range(7))
 PIECES = int(HOLE) + MAX_LAYERS + 1
 
 # The counters start with what is left of each goal, a colour's at its number less one.
@@ -30,8 +39,8 @@ GOALS = len(GOAL_NAMES)
 ICE_GOAL, CRATE_GOAL, MOVES_LEFT, COLORS, GOAL_TOTAL, COUNTERS = range(MAX_COLORS, MAX_COLORS + 6)
 
 # Areas around a cell. Those of the three special tiles in between have the tiles' own numbers.
-WHOLE_BOARD, ONE_CELL = np.arange(2)
-CROSS, WIDE_CROSS, WIDE_BOMB = np.arange(5, 8)
+WHOLE_BOARD, ONE_CELL = constants(0, 1)
+CROSS, WIDE_CROSS, WIDE_BOMB = constants(5, 6, 7)
 
 _WIDTH = (0, 0, 0)
 
@@ -60,7 +69,7 @@ _HAS_COLUMN = _as_words(
 
 
 @kernel(inline=True)
-def area_around(area: int, cell: int) -> Bitboards:
+def area_around(area: int | np.int64, cell: int) -> Bitboards:
     return load(_AREAS[np.uint64(area), np.uint64(cell)], 0, _WIDTH)
 
 
@@ -79,9 +88,8 @@ def seen_at(cells: Bitboards, down: int, right: int) -> Bitboards:
 
 @kernel(inline=True)
 def beside(cells: Bitboards) -> Bitboards:
-    zero, one = np.int64(0), np.int64(1)
-    across = seen_at(cells, zero, one) | seen_at(cells, zero, -one)
-    return across | seen_at(cells, one, zero) | seen_at(cells, -one, zero)
+    across = seen_at(cells, ZERO, ONE) | seen_at(cells, ZERO, -ONE)
+    return across | seen_at(cells, ONE, ZERO) | seen_at(cells, -ONE, ZERO)
 
 
 @kernel(inline=True)

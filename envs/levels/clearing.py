@@ -21,6 +21,7 @@ from pocket_arcade.envs.levels.board import (
     ICE,
     ICE_GOAL,
     MAX_COLORS,
+    ONE,
     ONE_CELL,
     PIECE,
     PLAIN,
@@ -28,6 +29,7 @@ from pocket_arcade.envs.levels.board import (
     SIDE,
     WIDE_BOMB,
     WIDE_CROSS,
+    ZERO,
     area_around,
     beside,
     crates_in,
@@ -41,8 +43,7 @@ from pocket_arcade.envs.levels.board import (
     tiles_in,
 )
 
-NO_SWAP = np.int64(-1)
-_ZERO, _ONE = np.arange(2)
+NO_SWAP = -ONE
 
 
 @kernel(inline=True)
@@ -79,7 +80,7 @@ def _swaps_toward(pieces: Planes, colors: Planes, down: int, right: int) -> Bitb
 def legal_swaps(board: Array) -> tuple[Bitboards, Bitboards]:
     """On a still board, the cells that may swap to the right, and those that may swap downward."""
     pieces, colors = planes_of(board[PIECE]), planes_of(board[COLOR])
-    return _swaps_toward(pieces, colors, _ZERO, _ONE), _swaps_toward(pieces, colors, _ONE, _ZERO)
+    return _swaps_toward(pieces, colors, ZERO, ONE), _swaps_toward(pieces, colors, ONE, ZERO)
 
 
 @kernel(inline=True)
@@ -185,7 +186,7 @@ def clear_wave(board: Array, counters: Array, action: int) -> int:
         hit = _swap(board, first, second)
         swapped = area_around(ONE_CELL, first) | area_around(ONE_CELL, second)
     colors = planes_of(board[COLOR])
-    across, down = _alike(colors, _ZERO, _ONE), _alike(colors, _ONE, _ZERO)
+    across, down = _alike(colors, ZERO, ONE), _alike(colors, ONE, ZERO)
     across, down = across & across >> 1, down & down >> SIDE
     runs = across | across << 1 | across << 2 | down | down << SIDE | down << 2 * SIDE
     if not any_set(hit | runs):

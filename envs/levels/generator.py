@@ -1,7 +1,5 @@
 """Draws a level from a world's random stream. Its left half mirrors its right."""
 
-import numpy as np
-
 from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.rng import random_below
 from pocket_arcade.envs.core.state import Array
@@ -18,10 +16,11 @@ from pocket_arcade.envs.levels.board import (
     PIECE,
     PLAIN,
     SIDE,
+    constants,
 )
 
 SMALLEST_SIDE = 7
-OPEN_ROWS = 3  # at the top. Only cut corners reach them, so there is always room for a run.
+(OPEN_ROWS,) = constants(3)  # at the top. Only cut corners reach them, so there is always room for a run.
 FEWEST_MOVES, MOST_MOVES = 10, 50
 LARGEST_IN_FOUR_COLORS = 64  # cells. On larger boards, cascades in four colours win by themselves.
 # Fitted to the heuristic's games, so that it passes about half of the levels.
@@ -80,7 +79,7 @@ def generate(board: Array, counters: Array, rng: Array, world: int) -> None:
     is_small = shape[0] * shape[1] <= LARGEST_IN_FOUR_COLORS
     colors = counters[COLORS] = max(_between(rng, world, (4, 6)), 5 - is_small)
     for _ in range(_between(rng, world, (0, 2))):
-        _draw_patch(pieces, shape, np.int64(OPEN_ROWS), HOLE + _between(rng, world, (1, 3)), rng, world)
+        _draw_patch(pieces, shape, OPEN_ROWS, HOLE + _between(rng, world, (1, 3)), rng, world)
     for _ in range(_between(rng, world, (0, 1)) * 3):
         _draw_patch(ice, shape, _between(rng, world, (0, 1)), _between(rng, world, (1, 2)), rng, world)
     _draw_holes(pieces, shape, rng, world)

@@ -12,10 +12,12 @@ from pocket_arcade.envs.levels.board import (
     COLUMN_CLEARER,
     EMPTY,
     HOLE,
+    ONE,
     ONE_CELL,
     PIECE,
     PLAIN,
     SIDE,
+    ZERO,
     area_around,
     first_cell,
     holding,
@@ -23,8 +25,6 @@ from pocket_arcade.envs.levels.board import (
     seen_at,
     tiles_in,
 )
-
-_ZERO, _ONE = np.arange(2)
 
 
 @kernel(inline=True)
@@ -76,7 +76,7 @@ def slide(board: Array) -> tuple[int, int]:
     for rows in (1, 2, 4, 8):
         under_tile |= (under_tile & holes) << rows * SIDE
         holes &= holes >> rows * SIDE
-    from_left, from_right = seen_at(under_tile, _ZERO, -_ONE), seen_at(under_tile, _ZERO, _ONE)
+    from_left, from_right = seen_at(under_tile, ZERO, -ONE), seen_at(under_tile, ZERO, ONE)
     if not any_set(empty & (from_left | from_right)):
         return -1, -1
     target = first_cell(empty & (from_left | from_right))

@@ -16,14 +16,16 @@ from pocket_arcade.envs.levels.board import (
     ICE,
     MAX_COLORS,
     MAX_LAYERS,
+    ONE,
     PIECE,
     PIECES,
     SIDE,
+    ZERO,
 )
 from pocket_arcade.envs.levels.env import Levels
 from pocket_arcade.envs.levels.rules import LevelState
 
-_FLOORS = MAX_LAYERS + 1  # they come first in the atlas, and then every piece in every colour
+_FIRST_FLOOR, _FLOORS = ZERO, MAX_LAYERS + 1  # in the atlas; then comes every piece in every colour
 _TALLY_SHADES = [*map(shade_of, range(1, MAX_COLORS + 1)), FROST, WOODS[1], INK]  # in the counters' order
 _SHADES = np.array([(blend(BACKGROUND, shade, 0.2), shade) for shade in _TALLY_SHADES])
 
@@ -36,19 +38,19 @@ def _draw_tally(frame: Array, box: Array, shades: Array, number: int) -> None:
     rows, rest = divmod(min(number, height * width), width)
     fill(frame, dim, top, left, height, width)
     fill(frame, bright, top, left, rows, width)
-    fill(frame, bright, top + rows, left, np.int64(1), rest)
+    fill(frame, bright, top + rows, left, ONE, rest)
 
 
 @kernel
 def _compose(boards: Array, counters: Array, atlas: Atlas, boxes: Array, frames: Array) -> None:
-    side, size, origin = atlas.sizes[0, 0], frames.shape[1], np.int64(0)
+    side, size = atlas.sizes[0, 0], frames.shape[1]
     for world in range(len(frames)):
         board, frame = boards[world], frames[world]
-        fill(frame, BACKGROUND, origin, origin, size, size)
+        fill(frame, BACKGROUND, ZERO, ZERO, size, size)
         for cell in range(CELLS):
             piece, top, left = board[PIECE, cell], cell // SIDE * side, cell % SIDE * side
             if piece != HOLE:
-                paste(frame, atlas, np.int64(board[ICE, cell]), top, left)
+                paste(frame, atlas, _FIRST_FLOOR + board[ICE, cell], top, left)
                 if piece != EMPTY:
                     overlay(frame, atlas, _FLOORS + piece * (MAX_COLORS + 1) + board[COLOR, cell], top, left)
         for counter in range(len(boxes)):

@@ -89,7 +89,7 @@ class LevelsView(View[Levels, LevelState]):
     def animate(self, before: LevelState, action: Any, after: LevelState) -> Iterator[pygame.Surface]:
         if before.mask[0, action]:
             pair = list(cells_of(action))
-            yield from self.swap_frames(before, *pair)
+            yield from self.swap_frames(before, pair[0], pair[1])
             board = before.board[0].copy()
             board[np.ix_([PIECE, COLOR], pair)] = board[np.ix_([PIECE, COLOR], pair[::-1])]
             for number, wave in enumerate(waves(before, action), 1):
