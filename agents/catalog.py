@@ -77,7 +77,7 @@ def named_agent(
 
 
 def _own_agent(name: str | os.PathLike[str], env: AnyEnv, seed: int | None) -> Agent:
-    word = name.lower() if isinstance(name, str) else None
+    word = name.lower() if isinstance(name, str) else ""
     if word in ("expert", "heuristic"):
         return ExpertAgent(env, word)
     if word == "random":

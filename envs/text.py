@@ -50,6 +50,8 @@ class TextWrapper(gym.Wrapper[str, str, Any, Any]):
     `info["reply_error"]`. With `repeat_rules=False`, only an episode's first prompt has the rules.
     """
 
+    env: gym.Env[Any, Any]  # Gymnasium declares it with the wrapper's own action type
+
     def __init__(self, env: gym.Env[Any, Any], repeat_rules: bool = True) -> None:
         if not isinstance(getattr(env, "unwrapped", None), ArcadeEnv):
             raise ValueError(f"TextWrapper takes one Pocket Arcade environment from gym.make, not {env}")

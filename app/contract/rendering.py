@@ -74,7 +74,7 @@ def play_at_random(env: Any) -> int:
         key = {5: pygame.K_h, 200: pygame.K_n}.get(frame)
         kind = pygame.KEYDOWN if key else chance.choice(_EVENTS)
         details = {"pos": position, "rel": (1, 1), "button": 1, "buttons": (1, 0, 0), "mod": 0, "unicode": ""}
-        session.handle(pygame.Event(kind, key=key or chance.choice(_KEYS), **details))
+        session.handle(pygame.Event(kind, details, key=key or chance.choice(_KEYS)))
         require(session.frame().get_size() == (width, height), "a frame does not have the view's size")
         most_steps = max(most_steps, int(env.batch.state.episodes.steps[0]))
     return most_steps

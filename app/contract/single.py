@@ -173,6 +173,10 @@ def mistakes(setup: Setup) -> None:
     require(env.get_state() == before, "a refused call changed the state")
 
 
+def _through_pickle(env: Any) -> Any:
+    return pickle.loads(pickle.dumps(env))
+
+
 def _through_read_only_memory(env: Any) -> Any:
     """How Ray hands an object to a worker."""
     buffers: list[pickle.PickleBuffer] = []
@@ -182,7 +186,7 @@ def _through_read_only_memory(env: Any) -> Any:
 
 def copies(setup: Setup) -> None:
     """A copy or a pickle keeps the state and its future, also after rendering."""
-    for duplicate in (copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env)), _through_read_only_memory):
+    for duplicate in (copy.deepcopy, _through_pickle, _through_read_only_memory):
         env = setup.started(seed=3, steps=5, max_steps=20, render_mode=setup.render_modes[-1])
         frame = env.render()
         twin = duplicate(env)

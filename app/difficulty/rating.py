@@ -76,7 +76,8 @@ def rate(
             for _ in replay.steps():
                 pass
             used = limit - replay.batch.state.moves_left
-        return np.bincount(used[played.successes], minlength=limit + 1).cumsum() / episodes
+        won_within: Array = np.bincount(used[played.successes], minlength=limit + 1).cumsum()
+        return won_within / episodes
 
     def suggest(share: float) -> int | None:
         """An agent may play by the moves that it has left, so the curve's answer is tried and corrected."""

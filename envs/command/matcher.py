@@ -217,7 +217,7 @@ def _await_chord(matcher: Matcher, memory: Array, inputs: int, best: int) -> boo
     """Starts to wait, if more buttons would make a chord that comes before the route `best`."""
     awaited = 0
     for route in range(best):
-        trigger = np.int64(matcher.routes[route, TRIGGER])
+        trigger = int(np.int64(matcher.routes[route, TRIGGER]))
         missing = trigger & ~inputs
         if trigger & inputs & ANY_BUTTON and missing <= ANY_BUTTON and memory[matcher.routes[route, LAST]]:
             awaited |= missing
@@ -236,7 +236,7 @@ def _await_chord(matcher: Matcher, memory: Array, inputs: int, best: int) -> boo
 @kernel
 def _end_wait(matcher: Matcher, memory: Array, elapsed: int, pressed: int) -> int:
     pad = memory[np.uint64(matcher.pad) :]
-    awaited, waited = np.int64(pad[AWAITED]), frames_waited(matcher, memory) + elapsed
+    awaited, waited = int(np.int64(pad[AWAITED])), frames_waited(matcher, memory) + elapsed
     joined = pressed & awaited if waited <= matcher.chord_window else 0
     pad[BUTTONS] ^= joined  # these presses are spent
     pad[AWAITED] ^= joined

@@ -101,17 +101,18 @@ def _compose(rules: Rules, state: Fights, window: int, layout: Layout, frames: A
             fill(frame, GOOD if attack < scene[SCORE] else BAD, 0, left, bands[PROMPT] - 1, pip - 1)
         _draw_prompt(frame, layout, scene, rules.history)
 
-        hero, left_facing, impact = 0, np.int64(scene[FACING_LEFT]), np.int64(scene[IMPACT])
+        hero, left_facing, impact = 0, int(np.int64(scene[FACING_LEFT])), int(np.int64(scene[IMPACT]))
         if scene[LOCK]:
             hero = LOCKED
             fill(frame, ICE, bands[FOOT] + 1, 0, size, -(-size * scene[LOCK] // LOCK_FRAMES))
         elif rules.history and rules.matcher.arcade:
             pad = scene[SCENE + rules.matcher.pad :]
-            hero = facing(np.int64(pad[STICK]), left_facing != 0)
+            stick = int(np.int64(pad[STICK]))
+            hero = facing(stick, left_facing != 0)
             if pad[BUTTONS]:
                 hero = JABBING if pad[BUTTONS] & 1 else KICKING
             side = layout.cell // 2
-            place(frame, layout.icons, np.int64(pad[STICK]), bands[STAGE] + side, size // 2)
+            place(frame, layout.icons, stick, bands[STAGE] + side, size // 2)
         away = (1 - 2 * left_facing) * int(size * 0.2 + layout.bar[impact] * 0.42)
         place(
             frame,

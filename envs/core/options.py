@@ -90,9 +90,13 @@ def checked(name: str, value: Any, kind: Any, option: Option) -> Any:
         raise ValueError(f"{name} must be {wanted}, not {reprlib.repr(value)}") from None
 
 
-@cache
 def declared_options(constructor: Callable[..., Any]) -> dict[str, Declared]:
     """The parameters of a class or function that carry an `Option`."""
+    return _declared_options(constructor)
+
+
+@cache
+def _declared_options(constructor: Callable[..., Any]) -> dict[str, Declared]:
     found = {}
     for name, parameter in inspect.signature(constructor).parameters.items():
         hint = parameter.annotation

@@ -21,7 +21,8 @@ class ArcadeParallelEnv(ParallelEnv[str, Array, int]):  # type: ignore[misc]
         if "max_episode_steps" in options:
             raise ValueError("max_steps sets the step limit here, in place of max_episode_steps")
         self.seats = dict(zip(PLAYERS, seats, strict=True))
-        self.possible_agents, self.agents = list(PLAYERS), []
+        self.possible_agents = list(PLAYERS)
+        self.agents: list[str] = []
         self.observation_spaces = {player: seat.observation_space for player, seat in self.seats.items()}
         self.action_spaces = {player: seat.action_space for player, seat in self.seats.items()}
         self.metadata = self._first.metadata | {"name": self._first.spec.id, "is_parallelizable": True}

@@ -7,6 +7,7 @@ So every observation, agent and expert works for either player.
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, Self, TypeAlias
 
 import gymnasium as gym
@@ -100,9 +101,7 @@ class ParallelBatch:
 
     def __init__(self, env_id: str, num_envs: int, **options: Any) -> None:
         refuse_unknown("option", {"autoreset_mode", "threads"} & set(options), ["the game's own"])
-        self.seats = make_seats(
-            lambda *named, **given: gym.make_vec(*named, num_envs, **given), env_id, options
-        )
+        self.seats = make_seats(partial(gym.make_vec, num_envs=num_envs), env_id, options)
         self.num_envs: int = self.seats[0].num_envs
         self.single_observation_space = self.seats[0].single_observation_space
         self.single_action_space = self.seats[0].single_action_space

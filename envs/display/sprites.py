@@ -35,7 +35,8 @@ def make_atlas(sprites: Sequence[pygame.Surface | Array]) -> Atlas:
     for number, image in enumerate(images):
         place, opacity = np.s_[number, : image.shape[0], : image.shape[1]], image[..., 3:].astype(np.uint16)
         colors[place], clearness[place] = image[..., :3] * opacity // 255, 255 - opacity
-    return Atlas(*(array.reshape(len(images), height, 3 * width) for array in (colors, clearness)), sizes)
+    shape = len(images), height, 3 * width
+    return Atlas(colors.reshape(shape), clearness.reshape(shape), sizes)
 
 
 def _rgba(sprite: pygame.Surface | Array) -> Array:

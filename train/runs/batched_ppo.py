@@ -25,7 +25,7 @@ class ReusedBuffer(MaskableRolloutBuffer):
             torch.from_numpy(column).flatten(0, 1) for column in (*columns, self.returns, self.action_masks)
         ]
         order = torch.from_numpy(np.random.permutation(len(rows[0])))
-        for drawn in order.split(batch_size or len(order)):
+        for drawn in torch.split(order, batch_size or len(order)):
             yield MaskableRolloutBufferSamples(*(row.index_select(0, drawn).to(self.device) for row in rows))
 
 

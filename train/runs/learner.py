@@ -85,7 +85,7 @@ class Learner(ABC, Generic[SettingsT]):
 
     @property
     def _sample_bytes(self) -> int:
-        return (self.features.size + self.features.choices) * np.dtype(self.features.dtype).itemsize
+        return (self.features.size + self.features.choices) * int(np.dtype(self.features.dtype).itemsize)
 
     def require_room(self, samples: int, remedy: str) -> None:
         megabytes = samples * self._sample_bytes // MEGABYTE
