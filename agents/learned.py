@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
 from pocket_arcade.agents.base import Agent, AnyEnv, batches_of, first_steps
 from pocket_arcade.agents.card import Card
@@ -124,6 +125,7 @@ class NetworkAgent(LearnedAgent):
 
     def _continuous(self, outputs: Array) -> Array:
         space = self._features.game.action_space
+        assert isinstance(space, spaces.Box)
         if self._card.network == "squashed":
             outputs = space.low + (np.tanh(outputs) + 1) / 2 * (space.high - space.low)
         return np.asarray(outputs.clip(space.low, space.high), space.dtype)

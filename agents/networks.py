@@ -161,8 +161,12 @@ class Lstm(Network):
 
     def __init__(self, inputs: int, units: int) -> None:
         gates = 4 * units
-        self.shapes = {"weight_ih_l0": (gates, inputs), "weight_hh_l0": (gates, units)}
-        self.shapes |= {"bias_ih_l0": (gates,), "bias_hh_l0": (gates,)}
+        self.shapes = {
+            "weight_ih_l0": (gates, inputs),
+            "weight_hh_l0": (gates, units),
+            "bias_ih_l0": (gates,),
+            "bias_hh_l0": (gates,),
+        }
         self._memory = np.zeros((2, 0, units), np.float32)  # the hidden state and the cell state
 
     def forget(self, worlds: Array) -> None:

@@ -13,7 +13,7 @@ MIN_WORLDS = 64  # playing fewer does not repay compiling a kernel
 def is_sparse(inputs: Array) -> bool:
     sample = inputs[:4]
     wide = inputs.ndim == 2 and inputs.shape[1] >= MIN_INPUTS
-    return wide and np.count_nonzero(sample) < MAX_DENSITY * sample.size
+    return bool(wide and np.count_nonzero(sample) < MAX_DENSITY * sample.size)
 
 
 @kernel(inline=True)

@@ -73,6 +73,7 @@ class ValueLearner(Learner[Settings]):
     def build(self) -> None:
         self.require_room(self.settings.batch_size, "batch_size")
         self._loop = StepLoop(self.env.batch, AutoresetMode.DISABLED)  # `_scramble` restarts the worlds
+        assert isinstance(self.env.game, Puzzle)
         self.network = trainable(cost_network(self.env.game, self.settings.layers)).to(self.device)
         self._cost = CostToGo(self.env.game, self._labels)
         self._optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
@@ -89,7 +90,7 @@ class ValueLearner(Learner[Settings]):
         return np.asarray(self._outputs(inputs).cpu().numpy())
 
     def _scramble(self) -> None:
-        game, groups = self.env.game, self._rng.integers(DEPTHS_PER_ROUND, size=self.settings.worlds)
+        game, groups = self._cost.game, self._rng.integers(DEPTHS_PER_ROUND, size=self.settings.worlds)
         for group, share in enumerate(self._rng.random(DEPTHS_PER_ROUND)):
             game.scramble = 1 + int(share**2 * self.settings.deepest_scramble)
             self.env.batch.restart(self._restarting & (groups == group))

@@ -39,6 +39,7 @@ def _cost_to_go(game: Puzzle, card: Card) -> tuple[Network, CostToGo]:
 class ValueAgent(LearnedAgent):
     def __init__(self, env: AnyEnv, card: Card, beam: int = DEFAULT_BEAM) -> None:
         super().__init__(env, card)
+        assert isinstance(self._game, Puzzle)
         self.network, self._cost = _cost_to_go(self._game, card)
         self._beam = beam
         self._plans: dict[int, dict[bytes, int]] = {}  # for each world, the action at each board on its way

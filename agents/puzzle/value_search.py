@@ -96,7 +96,7 @@ class CostToGo:
 
     def floor(self, boards: Array) -> Array:
         """What the network's output adds to: the Manhattan distance, or with raw features nothing."""
-        return self.manhattan(boards) * (self._observation is None)
+        return np.asarray(self.manhattan(boards) * (self._observation is None))
 
     def action_order(self, boards: Array) -> Array:
         """[board, output]: the move that it values. A mirror swaps pairs, so this is its own inverse."""
