@@ -218,9 +218,9 @@ def _keep_unseen(
             parent = level.parents[node] = children.first_parents[child >> lane_bits] + (
                 some[place] & lanes - 1
             )
-            cell = np.int64(children.cells[child])
+            cell = int(np.int64(children.cells[child]))
             keys[place] = _make_node(layout, neighbours, parents, parent, cell, nodes, start + place)
-            prefetch(seen, np.int64(keys[place]) & len(seen) - 1)
+            prefetch(seen, int(np.int64(keys[place])) & len(seen) - 1)
         for place in range(len(some)):
             child, node = np.uint64(some[place]), np.uint64(size)
             for row in range(TARGETS_ROW + 1):

@@ -31,7 +31,8 @@ class Match3Heuristic(Match3Player):
         runs = slots[..., : features_swap.PER_RUN] + slots[..., features_swap.PER_RUN : features_swap.FILLED]
         tiles = 3 * runs[..., [RUNS, RUNS_AFTER_FALL, RUNS_ACROSS_GAP]].sum(axis=2) + runs[..., EXTRA_TILES]
         order = np.asarray(self._features.action_order(state.observation))
-        return order[np.arange(len(order)), tiles.argmax(axis=1)]
+        best: Array = order[np.arange(len(order)), tiles.argmax(axis=1)]
+        return best
 
     def _drags(self, state: DragState, inputs: Array) -> Array:
         """It never moves straight back, and lets go early only where no other move is left."""

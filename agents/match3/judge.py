@@ -103,9 +103,10 @@ def _rate_unfinished(
 ) -> Bitboards:
     row, board = layout.columns, cell_set(layout, EVERY_CELL)
     has_left, has_right = cell_set(layout, HAS_LEFT), cell_set(layout, HAS_RIGHT)
-    leftwards = unfinished
-    for _ in range(layout.rows - 1):
-        leftwards |= leftwards << row | leftwards >> row
+    leftwards, reach = unfinished, row
+    while reach < layout.rows * row:  # fills the columns, twice as far each time
+        leftwards |= leftwards << reach | leftwards >> reach
+        reach *= 2
     rightwards = leftwards
     for _ in range(row - 1):
         leftwards |= leftwards >> 1 & has_right

@@ -36,7 +36,7 @@ def draw_refills(cells: int, colors: int, word_bits: int) -> Array:
 
 @kernel
 def _settle(
-    layout: Layout, by_combos: bool, planes: Planes, refills: Array, place: int
+    layout: Layout, by_combos: bool, planes: Planes, refills: Array, place: int | np.int64
 ) -> tuple[Bitboards, Planes]:
     """A cascade's reward, and the boards that it leaves. `place` is in the table, or `NO_REFILLS`."""
     reward = planes[0] & 0
@@ -48,14 +48,14 @@ def _settle(
         planes = collapse(layout, planes, runs)
         if place != NO_REFILLS:
             place = (place + WAVE_STRIDE) % REFILL_BOARDS
-            new, gaps = load_planes(refills, place, layout.width), ~occupied(planes)
+            new, gaps = load_planes(refills, int(place), layout.width), ~occupied(planes)
             ones, twos, fours, eights = planes
             planes = ones | new[0] & gaps, twos | new[1] & gaps, fours | new[2] & gaps, eights | new[3] & gaps
 
 
 @kernel(inline=True)
 def _in_every_lane(layout: Layout, boards: Array, board: int, refills: Array) -> Planes:
-    lanes, room = load_planes(refills, np.int64(0), layout.width)[0] & 0, boards.shape[1]
+    lanes, room = load_planes(refills, int(np.int64(0)), layout.width)[0] & 0, boards.shape[1]
     return (
         lanes | load(boards, board, layout.width),
         lanes | load(boards, room + board, layout.width),

@@ -39,7 +39,8 @@ def is_words(text: str) -> bool:
 
 def equal_groups(text: str) -> list[str]:
     """Rows with one kind of separator between them, as in RRB/GGB/LLB or RRB GGB LLB."""
-    for separator in [_ROW_BREAK] if is_words(text) else [_ROW_BREAK, ";", r"\|", "\t", ",", r"\s"]:
+    others = [] if is_words(text) else [";", r"\|", "\t", ",", r"\s"]
+    for separator in [_ROW_BREAK.pattern, *others]:
         rows = [row for part in re.split(separator, text) if (row := tiles_in(part))]
         if len(rows) >= MIN_SIDE and len(rows[0]) >= MIN_SIDE and len(set(map(len, rows))) == 1:
             return rows

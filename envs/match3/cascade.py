@@ -6,7 +6,7 @@ which is its tile XOR `colors`, and so 0 for an empty cell.
 """
 
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -30,7 +30,7 @@ from pocket_arcade.envs.core.state import Array
 MIN_SIDE, MAX_SIDE = 3, 16
 MIN_COLORS, MAX_COLORS = 3, 10
 # The sets of a layout. As NumPy integers they are no literals, for each of which Numba would compile anew.
-EVERY_CELL, HAS_LEFT, HAS_RIGHT = np.arange(3)
+EVERY_CELL, HAS_LEFT, HAS_RIGHT = cast("list[int]", np.arange(3))
 _CODE_BITS = -(np.arange(2**PLANES)[:, None] >> np.arange(PLANES) & 1)  # [code, plane]: all ones, or zero
 
 
@@ -98,7 +98,7 @@ def tiles_of(planes: Planes, code: int) -> Bitboards:
 
 
 @kernel(inline=True)
-def matching(planes: Planes, shift: int) -> Bitboards:
+def matching(planes: Planes, shift: int | np.int64) -> Bitboards:
     """The tiles that have the colour of the one `shift` cells further on."""
     ones, twos, fours, eights = planes
     differing = (

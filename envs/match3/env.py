@@ -90,7 +90,7 @@ class Match3(Game[Boards]):
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:
-        variant = SwapGame if flag("swap", options.get("swap", False)) else DragGame
+        variant: Any = SwapGame if flag("swap", options.get("swap", False)) else DragGame
         return cast(Self, super(Match3, variant).from_options(options))
 
     @abstractmethod
@@ -238,11 +238,12 @@ class DragGame(Match3):
 
     def keys_to_action(self) -> dict[tuple[str | int, ...], Any]:
         """A row's digit with a column's letter picks, the arrows move, and the space bar lets go."""
-        picks, moves = (
-            map(self._cell_keys, range(self.cells)),
-            map(_arrow_keys, range(self.release - self.cells)),
-        )
-        return {keys: action for action, keys in enumerate([*picks, *moves, (" ",)])}
+        by_action: list[tuple[str | int, ...]] = [
+            *map(self._cell_keys, range(self.cells)),
+            *map(_arrow_keys, range(self.release - self.cells)),
+            (" ",),
+        ]
+        return {keys: action for action, keys in enumerate(by_action)}
 
 
 class SwapGame(Match3):

@@ -128,7 +128,7 @@ def end_turn(rules: Rules, state: Boards, world: int) -> tuple[int, Planes]:
 
 
 @kernel(inline=True)
-def observe(board: Array, counters: tuple[int, ...], observation: Array) -> None:
+def observe(board: Array, counters: tuple[np.int16, ...], observation: Array) -> None:
     for cell in range(len(board)):
         observation[cell] = board[cell]
     for counter in range(len(counters)):
