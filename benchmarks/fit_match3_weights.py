@@ -28,7 +28,7 @@ SCALE = 200  # points of promise per unit of log odds
 RIDGE = 10.0
 LONGEST = 80
 DRAG_GAME = DragGame()
-UNIT_WEIGHTS = [Weights(*row) for row in np.eye(len(Weights._fields), dtype=int).tolist()]
+UNIT_WEIGHTS = [Weights(*row) for row in np.eye(len(Weights._fields), dtype=np.int32)]
 
 
 def still_board(rng: np.random.Generator) -> Array:

@@ -78,4 +78,6 @@ def fitted_factors(by_combos: bool) -> Array:
 
 def weights_in(situation: Situation, factors: Array) -> Weights:
     """In whole numbers throughout, so that every computer finds the same routes."""
-    return Weights(*(factors @ [round(64 * part) for part in situation] >> 6).tolist())
+    weights = factors @ [round(64 * part) for part in situation] >> 6
+    narrow: Array = weights.astype(np.int32)  # which a vector multiplies by in one instruction
+    return Weights(*narrow)
