@@ -1,5 +1,6 @@
 import io
 import os
+import signal
 import sys
 from types import SimpleNamespace
 from unittest import mock
@@ -13,6 +14,9 @@ os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 os.environ.setdefault("POCKET_ARCADE_CACHE", str(ROOT / ".arcade_cache"))
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["OMP_NUM_THREADS"] = "1"
+
+# A background job ignores Ctrl-C, and so would every process that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # A plug-in that is installed here, such as the guide's, is not under test.
 with mock.patch("importlib.metadata.distributions", tuple):

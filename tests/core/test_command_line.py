@@ -40,7 +40,6 @@ def in_an_import(**_):
         raise ImportError("initialisation failed") from error
 
 list_command.command.callback = globals()[sys.argv[1]]
-signal.signal(signal.SIGINT, signal.default_int_handler)
 main(["list"])
 """
 

@@ -21,7 +21,6 @@ def interrupt(event, arguments):
     if event == "import" and arguments[0] == "gymnasium":
         signal.raise_signal(signal.SIGINT)
 
-signal.signal(signal.SIGINT, signal.default_int_handler)
 sys.addaudithook(interrupt)
 """
 PIPES_OF_WINDOWS = """

@@ -1,6 +1,5 @@
 """A run on several threads meets the same worlds as on one, and can be repeated."""
 
-import signal
 import threading
 import time
 from _thread import interrupt_main
@@ -66,14 +65,12 @@ def test_ctrl_c_ends_the_wait_for_another_thread():
             released.wait(10)
             finished.set()
 
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
     try:
         with closing(Team(2)) as team, pytest.raises(KeyboardInterrupt):
             team.share(work, 2)
         assert not finished.is_set()
     finally:
         released.set()
-        signal.signal(signal.SIGINT, handler)
 
 
 @pytest.mark.slow
