@@ -79,5 +79,5 @@ def fitted_factors(by_combos: bool) -> Array:
 def weights_in(situation: Situation, factors: Array) -> Weights:
     """In whole numbers throughout, so that every computer finds the same routes."""
     weights = factors @ [round(64 * part) for part in situation] >> 6
-    narrow: Array = weights.astype(np.int32)  # which a vector multiplies by in one instruction
+    narrow: Array = weights.astype(np.int32)  # a little quicker for vectors to multiply by
     return Weights(*narrow)
