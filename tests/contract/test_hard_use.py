@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import math
 import re
 import sys
 from functools import cache
@@ -126,7 +127,7 @@ def test_any_action_is_taken_if_in_the_space_and_otherwise_refused(env_id, actio
 
 
 @given(action=ANYTHING | st.lists(st.floats() | st.floats(-1, 1), min_size=2, max_size=2))
-def test_any_continuous_action_is_taken_if_in_the_space_and_otherwise_refused(action):
+def test_any_continuous_action_is_taken_if_finite_and_otherwise_refused(action):
     env = started("BallDodge-v0", continuous=True)
     before = env.get_state()
     try:
@@ -134,7 +135,7 @@ def test_any_continuous_action_is_taken_if_in_the_space_and_otherwise_refused(ac
     except ValueError:
         assert env.get_state() == before
     else:
-        assert [-1 <= value <= 1 for value in action] == [True, True]
+        assert [-math.inf < value < math.inf for value in action] == [True, True]
         assert_plays_soundly(env, 1)
 
 
