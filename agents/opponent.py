@@ -104,7 +104,7 @@ class PolicyOpponent:
     def __call__(self, state: Any) -> Array:
         worlds = len(state.observation)
         with self._lock:
-            seats = self._seats[worlds] = self._seats.pop(worlds, None) or self._new_seats(worlds)
+            seats = self._seats[worlds] = self._seats.pop(worlds, []) or self._new_seats(worlds)
             if len(self._seats) > SIZES_KEPT:
                 del self._seats[next(iter(self._seats))]
             if len(seats) == 1:

@@ -93,7 +93,7 @@ class SelfPlayLearner(ppo.PpoLearner):
         fresh = state.episodes.steps == 0
         previous[fresh], self._previous = observations[fresh], observations
         seen = self.features.encode(observations, previous, self._seat.state.mask)
-        parts = torch.as_tensor(seen.inputs, device=self.device).float().split(self._worlds_of)
+        parts = torch.split(torch.as_tensor(seen.inputs, device=self.device).float(), self._worlds_of)
         with fast_precision(self.device, self.settings.bfloat16):
             outputs = [player(part) for player, part in zip(self._players, parts, strict=True) if len(part)]
         scores = torch.cat(outputs).float()

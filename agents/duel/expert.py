@@ -37,7 +37,7 @@ from pocket_arcade.envs.duel.combat import (
 )
 from pocket_arcade.envs.duel.env import Duel
 from pocket_arcade.envs.duel.frame_data import Tables
-from pocket_arcade.envs.duel.rules import CLOCK, Rounds, Rules, shown_slot
+from pocket_arcade.envs.duel.rules import Rounds, Rules, frames_left, shown_slot
 from pocket_arcade.envs.duel.scripts import (
     FRAMES_PER_PAD,
     HELD,
@@ -200,7 +200,7 @@ def _applies(tables: Tables, search: Search, own: Array, plan: int, frames: int)
 
 @kernel
 def _best_pad(rules: Rules, state: Rounds, world: int, search: Search) -> int:
-    own, clock = state.fighters[world, 0], np.int64(state.observation[world, CLOCK])
+    own, clock = state.fighters[world, 0], frames_left(state, world)
     if own[ACTION] == FALLING or (own[ACTION] == DOWN and own[FRAME] > MOTION_FRAMES):
         return BLOCK_LOW
     # The seed comes from what it sees, so that equal views get equal answers.

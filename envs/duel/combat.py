@@ -162,8 +162,9 @@ def _travel(tables: Tables, fighter: Array) -> None:
 @kernel(inline=True)
 def _act(tables: Tables, fighter: Array, side: int) -> None:
     if fighter[SHOT]:
-        fighter[SHOT_X] += fighter[SHOT_WAY] * tables.moves[np.uint64(fighter[SHOT] - 1)].speed
-        if abs(fighter[SHOT_X]) > tables.body.wall:
+        shot = tables.moves[np.uint64(fighter[SHOT] - 1)]
+        fighter[SHOT_X] += fighter[SHOT_WAY] * shot.speed
+        if abs(fighter[SHOT_X]) > tables.body.wall or abs(fighter[SHOT_X] - fighter[X]) > shot.range:
             _end_shot(fighter)
     if fighter[FREEZE]:
         fighter[FREEZE] -= 1

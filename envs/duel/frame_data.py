@@ -22,6 +22,7 @@ STANDARD_FILE = Path(__file__).with_name("frame_data.toml")
 FRAMES_PER_SECOND = 60
 PADS = POSITIONS * (BOTH + 1)
 MAX_MOVES, MAX_FRAMES, MAX_SPEED = 32, 120, 200
+MAX_RANGE = 6000  # longer than any floor
 
 # The limits keep every position and count inside an int16.
 Frames: TypeAlias = Annotated[int, Meta(ge=0, le=MAX_FRAMES)]
@@ -84,6 +85,7 @@ class Attack(Struct, forbid_unknown_fields=True):
     cancel: bool = False
     knockdown: bool = False
     projectile: bool = False
+    range: Annotated[int, Meta(ge=1, le=MAX_RANGE)] = MAX_RANGE
     passes_projectiles: bool = False
 
 

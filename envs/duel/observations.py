@@ -82,7 +82,7 @@ def write_flat(rules: Rules, scales: Array, observations: Array, out: Array) -> 
         row, seen, own = out[world], observations[world, SEEN:], observations[world, OWN:]
         for entry in range(len(row)):
             row[entry] = 0
-        way, body = np.int64(own[FACING]), rules.tables.body
+        way, body = own[FACING], rules.tables.body
         distance, lead = (seen[X] - own[X]) * way, own[HEALTH] - seen[HEALTH]
         row[0], row[1] = _unit(observations[world, CLOCK], rules.round_frames), _unit(distance, 2 * body.wall)
         row[2], row[3], row[4] = (
@@ -91,8 +91,8 @@ def write_flat(rules: Rules, scales: Array, observations: Array, out: Array) -> 
             own[PAD] // POSITIONS >> 1,
         )
         filled = _thermometer(row, _SHARED_SCALARS, DISTANCE_MARKS, abs(distance))
-        filled += _write_fighter(rules, own, np.int64(seen[X]), way, row[filled:])
-        filled += _write_fighter(rules, seen, np.int64(own[X]), way, row[filled:])
+        filled += _write_fighter(rules, own, seen[X], way, row[filled:])
+        filled += _write_fighter(rules, seen, own[X], way, row[filled:])
         row[filled + own[PAD] % POSITIONS] = 1
         row[filled + POSITIONS + own[QUEUED]] = 1
         timers, rest = own[COLUMNS:], row[len(row) - 2 * len(scales) :]

@@ -79,6 +79,11 @@ def shown_slot(state: Rounds, world: int, later: int) -> int:
 
 
 @kernel(inline=True)
+def frames_left(state: Rounds, world: int) -> int:
+    return int(np.int64(state.observation[world, CLOCK]))
+
+
+@kernel(inline=True)
 def _remember(pair: Array, slot: Array) -> None:
     for player in range(2):
         for column in range(COLUMNS):
@@ -144,7 +149,7 @@ def step(rules: Rules, state: Rounds, actions: Array, others: Array, active: Arr
                 state.inputs[world, player] = older << BITS_PER_PAD | pad + 1
             press(tables, pair[player], pad, frames)
 
-        lead, clock = pair[0, HEALTH] - pair[1, HEALTH], np.int64(state.observation[world, CLOCK])
+        lead, clock = pair[0, HEALTH] - pair[1, HEALTH], frames_left(state, world)
         for frame in range(1, frames + 1):
             if frame <= clock:
                 run_frame(tables, pair)
@@ -182,4 +187,4 @@ def swap(state: Rounds, out: Rounds) -> None:
                 source, target = state.past[world, slot, 1 - player], out.past[world, slot, player]
                 for column in range(COLUMNS):
                     target[column] = source[column]
-        _observe(out, world, np.int64(state.observation[world, CLOCK]))
+        _observe(out, world, frames_left(state, world))

@@ -52,6 +52,7 @@ from pocket_arcade.envs.duel.scripts import KIND, SCRIPTS, unpacked
 INPUTS_Y = HEADER_HEIGHT + HEIGHT + 20
 SIZE = WIDTH, INPUTS_Y + 20
 HEALTH_BAR = pygame.Rect(MARGIN, 12, WIDTH // 2 - MARGIN - 34, 18)
+FADE_LENGTH = 300  # a projectile shrinks over the end of its range
 OUTFITS, SHOT_COLORS = (HERO, RIVAL), (ICE, FIRE)
 WAYS = 1, -1  # from each player's own coordinates to the screen's
 LONGEST_NAME = 24
@@ -146,8 +147,11 @@ class DuelView(View[Duel, Rounds]):
 
     def _draw_effects(self, player: int, fighter: list[int], other: list[int], clock: int) -> None:
         if fighter[SHOT]:
-            near, far, bottom, top = self._moves[fighter[SHOT] - 1].box
+            shot = self._moves[fighter[SHOT] - 1]
+            near, far, bottom, top = shot.box
             way, radius = fighter[combat.SHOT_WAY], min(max((top - bottom) // 2 // UNITS_PER_PIXEL, 4), 60)
+            to_go = shot.range - abs(fighter[combat.SHOT_X] - fighter[X])
+            radius = round(radius * min(0.5 + to_go / (2 * FADE_LENGTH), 1))
             across, height = fighter[combat.SHOT_X] + way * (near + far) / 2, (bottom + top) / 2
             centre = _spot(player, across, fighter[combat.SHOT_Y] + height)
             draw_orb(self._stage, centre, radius + 2, SHOT_COLORS[player], way * WAYS[player] < 0, clock)
@@ -173,8 +177,8 @@ class DuelView(View[Duel, Rounds]):
         ):
             if applies(tables, fighter):
                 move = tables.moves.view(np.recarray)[fighter[ACTION] - combat.FIRST_MOVE]
-                place = fighter[[X, Y, FACING]].tolist()
-                boxes.append((uncompiled(combat.attack_box)(move, *place, shorter), color, width))
+                x, y, way = fighter[[X, Y, FACING]].tolist()
+                boxes.append((uncompiled(combat.attack_box)(move, x, y, way, shorter), color, width))
         if fighter[SHOT]:
             boxes.append((combat.shot_box(tables, fighter), BAD, 3))
         for (left, right, bottom, top), color, width in boxes:
