@@ -21,6 +21,7 @@ MOST_KEPT_ROUTES = 100_000_000  # over all the lengths of one timed search; each
 MAX_SECONDS = 86_400
 GROWTH = 16  # from one timed search's beam to the next one's
 JITTER = 0.15  # how much the weights vary once the beam can grow no more
+SHORTEST_ENDING = 12  # moves; a wide beam has already tried nearly every shorter one
 
 
 class Solution(NamedTuple):
@@ -107,7 +108,7 @@ def _search_for(problem: Problem, seconds: float, usual: int, widest: int) -> _F
     deadline, rng = started + seconds, np.random.default_rng(0)
     best = latest = _search(Beam(problem, width), lambda _: width)
     seconds_per_route = max(perf_counter() - started, 1e-6) / (width * best.lengths)
-    planned = [min(max(1, usual // GROWTH), widest), min(usual, widest)]
+    planned, is_widest = [min(max(1, usual // GROWTH), widest), min(usual, widest)], False
     while not latest.is_proven and (left := deadline - perf_counter()) > 0:
         lengths = best.lengths
         if best.gain == problem.most:
@@ -118,22 +119,40 @@ def _search_for(problem: Problem, seconds: float, usual: int, widest: int) -> _F
         limit, affordable = min(widest, MOST_KEPT_ROUTES // lengths), int(left / seconds_per_route / lengths)
         wanted = planned.pop(0) if planned else limit
         factors, earlier, width = fitted_factors(problem.by_combos), width, max(1, min(wanted, affordable))
-        if width < 2 * earlier:
+        opening: list[int] = []
+        if is_widest := is_widest or width < 2 * earlier:
             factors = np.rint(factors * rng.normal(1, JITTER, (len(factors), 1))).astype(np.int64)
-        pace = _Pace(deadline, width, lengths, seconds_per_route)
-        latest, seconds_per_route = (
-            _search(Beam(problem, width, factors), pace.next_width),
-            pace.seconds_per_route,
-        )
+            opening = best.route[: rng.integers(max(1, len(best.route) - SHORTEST_ENDING))]
+            width = min(width, max(2 * usual, affordable // GROWTH))  # leaves time for many tries
+        pace = _Pace(deadline, width, lengths - len(opening), seconds_per_route)
+        latest = _search(Beam(_after(problem, opening), width, factors), pace.next_width)
+        seconds_per_route = pace.seconds_per_route
+        if opening:
+            latest = _Found(
+                opening[:-1] + latest.route, latest.gain, latest.lengths + len(opening) - 1, False
+            )
         best = max(best, latest, key=lambda found: (found.gain, -len(found.route)))
     return best
 
 
-def _replayed(grid: Array, route: list[int]) -> Solution:
-    """Scores a route by the game's own rules."""
-    board, no_stream = grid.astype(np.int8).ravel(), np.zeros(1, np.uint64)
+def _after(problem: Problem, opening: list[int]) -> Problem:
+    """What is left to search for, once the first cells of the route are fixed."""
+    if not opening:
+        return problem
+    tiles, moves_left = _dragged(problem.tiles, opening), problem.max_moves - len(opening) + 1
+    return problem._replace(tiles=tiles, held=opening[-1], max_moves=moves_left)
+
+
+def _dragged(grid: Array, route: list[int]) -> Array:
+    board = grid.flatten()
     for cell, entered in pairwise(route):
         board[cell], board[entered] = board[entered], board[cell]
+    return board.reshape(grid.shape)
+
+
+def _replayed(grid: Array, route: list[int]) -> Solution:
+    """Scores a route by the game's own rules."""
+    board, no_stream = _dragged(grid, route).astype(np.int8).ravel(), np.zeros(1, np.uint64)
     layout, cleared, combos = make_layout(*grid.shape), np.zeros_like(board), 0
     while wave_combos := play_wave(layout, MAX_COLORS, False, board, no_stream, cleared):
         combos += wave_combos

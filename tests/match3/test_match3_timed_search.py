@@ -48,6 +48,17 @@ def test_the_time_is_used_and_kept_even_if_wide_beams_are_slower(clock, slowdown
     assert 0.95 < clock.now < 1.05
 
 
+def test_a_route_with_a_new_ending_is_one_drag_and_clears_what_was_counted(clock, monkeypatch):
+    openings, after = [], solver._after
+    monkeypatch.setattr(solver, "_after", lambda *given: openings.append(given[1]) or after(*given))
+    first, solution = (solve(HARD, seconds=seconds, beam=300) for seconds in (0, 1))
+    cells = [6 * row + column for row, column in solution.path]
+    assert any(len(opening) > 1 and cells[: len(opening)] == opening for opening in openings)
+    assert (abs(np.diff(solution.path, axis=0)).sum(axis=1) == 1).all()
+    assert replayed(HARD, solution) == (9, solution.tiles)
+    assert (solution.combos, -solution.moves) > (first.combos, -first.moves)
+
+
 def test_beam_caps_the_width(clock):
     solve(HARD, seconds=0.3, beam=1000)
     assert clock.widest == 1000
