@@ -7,16 +7,15 @@ import gymnasium as gym
 import numpy as np
 
 from pocket_arcade.agents import make_agent
-from pocket_arcade.agents.duel.shaping import moves_begun
+from pocket_arcade.agents.duel.shaping import moves_begun, moves_landed
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.duel.combat import ACTION, FIRST_MOVE, HEALTH, SHOT
+from pocket_arcade.envs.duel.combat import HEALTH
 
 
 class MoveCounts(NamedTuple):
     """The arrays are indexed [player, move], and are means per round."""
 
     names: list[str]
-    special: Array  # [move]
     started: Array
     damage: Array
     win_rate: float
@@ -34,16 +33,11 @@ def count_moves(agent: str, opponent: str, rounds: int, **options: Any) -> MoveC
         envs.batch.step(state, envs.batch.actions, playing)
         observations, after = envs.batch.observe(), state.fighters
         for side in range(2):
-            old, new = before[:, side], after[:, side]
-            np.add.at(started[side], moves_begun(old, new)[1], 1)
-            # No move hits within the step that starts it, so the earlier state shows the cause.
-            cause = np.where(old[:, SHOT] > new[:, SHOT], old[:, SHOT] - 1, old[:, ACTION] - FIRST_MOVE)
-            dealt = before[:, 1 - side, HEALTH] - after[:, 1 - side, HEALTH]
-            np.add.at(damage[side], cause[dealt > 0], dealt[dealt > 0])
-    special, episodes = envs.game.rules.tables.moves["special"] > 0, state.episodes
-    return MoveCounts(
-        names, special, started / rounds, damage / rounds, episodes.success.mean(), episodes.steps.mean()
-    )
+            np.add.at(started[side], moves_begun(before[:, side], after[:, side])[1], 1)
+            worlds, moves = moves_landed(before, after, side)
+            np.add.at(damage[side], moves, (before - after)[worlds, 1 - side, HEALTH])
+    ends = state.episodes
+    return MoveCounts(names, started / rounds, damage / rounds, ends.success.mean(), ends.steps.mean())
 
 
 def describe(counts: MoveCounts) -> str:

@@ -78,4 +78,4 @@ def test_the_move_list_is_read(tmp_path):
     (tmp_path / "moves.toml").write_text(blocks(ROOT / "docs" / "recognizer.md", "toml")[0])
     recognizer = Recognizer(tmp_path / "moves.toml", rules="arcade")
     assert [recognizer.feed(15 * step, pad) for step, pad in enumerate("21")] == [None, None]
-    assert recognizer.feed(30, "4K") == "hurricane kick"
+    assert recognizer.feed(30, "4LK") == "hurricane kick"

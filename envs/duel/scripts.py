@@ -61,7 +61,7 @@ JAB, ROUNDHOUSE, LOW_KICK, GRAB = plan("5P 5"), plan("5K 5"), plan("2K 1"), plan
 LOW_COMBO, JUMP_IN, JUMP_UP, AIR_KICK = plan("2K 3 6P 5"), plan("9 9"), plan("8 8"), plan("5K 5")
 FIREBALL, DRAGON_PUNCH, HURRICANE = plan("5 2 3 6P"), plan("6 2 3P"), plan("2 1 4K")
 
-THROW_RANGE, JAB_RANGE, KICK_RANGE, JUMP_RANGE = 760, 950, 1200, 2200
+THROW_RANGE, JAB_RANGE, KICK_RANGE, JUMP_RANGE, FIREBALL_RANGE = 760, 950, 1200, 2200, 2800
 
 
 @kernel(inline=True)
@@ -101,6 +101,8 @@ def _zone(fighter: Array, seen: Array, roll: int) -> int:
         return ROUNDHOUSE if roll < 25 else FIREBALL if roll < 45 else RETREAT
     if shot_gap(fighter, seen) < 2200:
         return JUMP_UP if roll < 5 else GUARD_LOW
+    if distance > FIREBALL_RANGE:
+        return ADVANCE if fighter[HEALTH] <= seen[HEALTH] else GUARD_LOW
     return FIREBALL if not fighter[SHOT] and roll < 50 else RETREAT
 
 

@@ -8,6 +8,7 @@ import pocket_arcade as pa
 from pocket_arcade.agents import make_agent
 from pocket_arcade.agents.duel.shaping import DuelShaping
 from pocket_arcade.envs.duel.combat import ACTION, FIRST_MOVE, HEALTH, VISIBLE, X
+from pocket_arcade.envs.duel.rules import OWN
 from pocket_arcade.envs.duel.scripts import SCRIPTS, pad_number
 from pocket_arcade.train.runs.loop import Run
 from pocket_arcade.train.runs.request import Request, make_plan
@@ -84,6 +85,13 @@ def test_a_repeated_move_earns_less_and_the_bonus_fades(progress, share):
     assert paid == pytest.approx(share * (1 + 2**-0.5 + 1 + 3**-0.5))
 
 
+def test_a_hit_earns_less_each_time_and_a_miss_nothing():
+    pads = " ".join(pad + " 5" * 14 for pad in ("5P", "2 3 6P", "5P", "2 3 6P"))
+    paid, damage = bonuses(pads, damage_bonus=0, hit_bonus=1)
+    assert damage == 40 + 2 * 70  # the fireball has pushed the opponent out of the second jab's reach
+    assert paid == pytest.approx(1 + 1 + 1 / 2)
+
+
 def self_play(folder, steps, **settings):
     settings = {"validations": 1, "validation_episodes": 100, "bfloat16": False} | settings
     run = Run(make_plan(Request("Duel-v0", "self-play", steps=steps, tuned=settings)), folder, "cpu")
@@ -102,7 +110,19 @@ def test_self_play_fills_its_pool_and_never_meets_a_script(tmp_path):
 
 @pytest.mark.slow
 def test_self_play_beats_the_scripts_only_by_learning(tmp_path):
-    settings = {"worlds": 512, "layers": [64], "batch_size": 1024, "aids.variety_bonus": 0}
+    settings = {"worlds": 512, "layers": [64], "batch_size": 1024, "aids.variety_share": 0.001}
     still = self_play(tmp_path / "still", 50_000, learning_rate=0, **settings)
     learned = self_play(tmp_path / "learned", 800_000, learning_rate=0.004, **settings)
     assert still.state.log[-1]["success_rate"] < 0.35 < learned.state.log[-1]["success_rate"]
+
+
+def test_the_shipped_agent_beats_the_mix_and_uses_every_special_move():
+    envs = gym.make_vec("Duel-v0", 60)
+    agent, (observations, infos) = make_agent("self-play", envs, seed=0), envs.reset(seed=0)
+    results, used = np.zeros(envs.num_envs), set()
+    for _ in range(900):
+        observations, rewards, *_, infos = envs.step(agent.act(observations, infos))
+        results = np.where(results, results, rewards)
+        used |= set(observations[:, OWN + ACTION].tolist())
+    assert (results > 0).mean() >= 0.75
+    assert {"fireball", "dragon punch", "hurricane kick"} <= {envs.game.action_names[n] for n in used}

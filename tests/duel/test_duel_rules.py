@@ -127,12 +127,19 @@ def test_throws_break_each_other_and_lose_to_hits_and_jumps():
 
 def test_fireballs_meet_and_are_jumped_or_spun_through():
     fireball = "2 3 6P 5"
-    met = Fight(fireball, fireball, distance=3000)
+    met = Fight(fireball, fireball, distance=2400)
     assert met.rows[:, :, SHOT].any(axis=0).all()
     assert met.lost == [0, 0]
-    assert Fight(fireball, "5", distance=3000).lost[1] > 0
-    assert Fight(fireball, "5*28 9*5 5", distance=3000).lost[1] == 0
-    assert Fight(fireball, "5*24 2 1 4K 5", distance=3000).lost[1] == 0
+    assert Fight(fireball, "5", distance=2400).lost[1] > 0
+    assert Fight(fireball, "5*18 9*5 5", distance=2400).lost[1] == 0
+    assert Fight(fireball, "5*24 2 1 4K 5", distance=2400).lost[1] == 0
+
+
+def test_a_fireball_ends_at_its_range():
+    move = MOVES["fireball"]
+    reach = move["range"] // move["speed"] * move["speed"] + move["box"][1] + BODY["width"]
+    assert Fight("2 3 6P 5", "5", reach - 2).lost[1] == move["damage"]
+    assert Fight("2 3 6P 5", "5", reach).lost[1] == 0
 
 
 def test_a_jump_is_a_parabola_and_the_fighters_turn_round_after_it():

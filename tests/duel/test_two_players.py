@@ -1,5 +1,8 @@
 """Both seats of Duel: PettingZoo, the native batch, any policy as the opponent, and people."""
 
+import copy
+import pickle
+
 import gymnasium as gym
 import numpy as np
 import pygame
@@ -83,6 +86,19 @@ def opposing_pads(env, steps=25):
         env.step(np.zeros(env.action_space.shape, int)[()])
         pads.append(state.fighters[:, 1, PAD].copy())
     return np.array(pads)
+
+
+def test_an_opponent_that_samples_plays_the_same_in_a_batch_a_copy_and_a_replay():
+    env, envs = gym.make("Duel-v0", opponent="self-play"), gym.make_vec("Duel-v0", 4, opponent="self-play")
+    env.reset(seed=12), envs.reset(seed=10)
+    together = opposing_pads(envs, 50)
+    assert len({tuple(pads) for pads in together.T}) == 4
+    assert (opposing_pads(env) == together[:25, 2:3]).all()
+    state, copies = env.unwrapped.get_state(), [copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
+    for same in (env, *copies):
+        assert (opposing_pads(same) == together[25:, 2:3]).all()
+    env.unwrapped.set_state(state)
+    assert (opposing_pads(env) == together[25:, 2:3]).all()
 
 
 def test_a_class_gets_an_instance_for_each_world_and_a_reset_for_each_round():
