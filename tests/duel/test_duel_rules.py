@@ -170,7 +170,7 @@ def test_players_who_exchange_their_inputs_exchange_their_results(options):
     straight, crossed = (pa.parallel_batch("Duel-v0", 48, **options) for _ in range(2))
     assert (straight.reset(seed=3)[0] == crossed.reset(seed=3)[0][::-1]).all()
     ended = 0
-    for actions in mashing(np.random.default_rng(0), 500, 48):
+    for actions in mashing(np.random.default_rng(0), 600, 48):
         *results, infos = straight.step(actions)
         *exchanged, other_infos = crossed.step(actions[::-1])
         for one, other in zip(
