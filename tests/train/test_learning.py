@@ -11,10 +11,10 @@ BRIEF = {"validations": 1, "validation_episodes": 50, "layers": [64], "worlds": 
 PUZZLE = "Puzzle8-v0", {"rows": 2, "max_steps": 60}, -25
 NO_CURRICULUM = {"aids.first_scramble": 0}
 TRIALS = {
-    "ppo": (*PUZZLE, 12_000, NO_CURRICULUM | {"batch_size": 128, "learning_rate": 0.005}),
+    "ppo": (*PUZZLE, 96_000, NO_CURRICULUM | {"batch_size": 128, "learning_rate": 0.005}),
     "dqn": (
         *PUZZLE,
-        15_000,
+        45_000,
         NO_CURRICULUM | {"warm_up_steps": 500, "target_interval": 500, "batch_size": 64},
     ),
     "recurrent-ppo": (
@@ -24,7 +24,7 @@ TRIALS = {
     ),
     "imitation": (*PUZZLE, 2000, NO_CURRICULUM | {"worlds": 32, "learning_rate": 0.01, "batch_size": 64}),
     # A wide beam would solve so small a puzzle by search alone.
-    "value": (*PUZZLE[:2], -15, 20_000, {"worlds": 256, "validation_beam": 1, "learning_rate": 0.01}),
+    "value": (*PUZZLE[:2], -15, 160_000, {"worlds": 256, "validation_beam": 1, "learning_rate": 0.01}),
     "sac": (
         "BallDodge-v0",
         {"max_steps": 150},
