@@ -78,4 +78,5 @@ def test_the_move_list_is_read(tmp_path):
     (tmp_path / "moves.toml").write_text(blocks(ROOT / "docs" / "recognizer.md", "toml")[0])
     recognizer = Recognizer(tmp_path / "moves.toml", rules="arcade")
     assert [recognizer.feed(15 * step, pad) for step, pad in enumerate("21")] == [None, None]
-    assert recognizer.feed(30, "4LK") == "hurricane kick"
+    # LK waits for the chord window, since it may yet become the throw.
+    assert [recognizer.feed(frame, "4LK") for frame in (30, 31, 32)] == [None, None, "hurricane kick"]

@@ -111,8 +111,9 @@ def test_self_play_fills_its_pool_and_never_meets_a_script(tmp_path):
 @pytest.mark.slow
 def test_self_play_beats_the_scripts_only_by_learning(tmp_path):
     settings = {"worlds": 512, "layers": [64], "batch_size": 1024, "aids.variety_share": 0.001}
+    settings |= {"entropy": 0.01, "final_entropy": 0.005}  # the recipe explores too much for so short a run
     still = self_play(tmp_path / "still", 50_000, learning_rate=0, **settings)
-    learned = self_play(tmp_path / "learned", 800_000, learning_rate=0.004, **settings)
+    learned = self_play(tmp_path / "learned", 1_500_000, learning_rate=0.006, **settings)
     assert still.state.log[-1]["success_rate"] < 0.35 < learned.state.log[-1]["success_rate"]
 
 
