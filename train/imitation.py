@@ -37,6 +37,10 @@ class Settings(CommonSettings):
     learner_share: Annotated[
         float, Option("The share of steps that the learner plays after that. 0 is behaviour cloning.", 0, 1)
     ] = 1.0
+    expert_lead: Annotated[
+        int,
+        Option("The expert plays this many first steps of every episode, where plans are dear.", 0, 10**6),
+    ] = 0
     temperature: Annotated[
         float, Option("Under 1, an agent that samples favours the expert's likeliest action more.", 0.01, 1)
     ] = 1.0
@@ -83,7 +87,8 @@ class ImitationLearner(Learner[Settings]):
         with torch.no_grad():
             own = self._scores(inputs, allowed).argmax(dim=1).cpu().numpy()
         own_share = self.settings.learner_share * min(self.progress / self.settings.guided_share, 1)
-        guided = usable & (self._rng.random(len(own)) >= own_share)
+        leading = self.env.state.episodes.steps < self.settings.expert_lead
+        guided = usable & (leading | (self._rng.random(len(own)) >= own_share))
         self.env.step(np.where(guided, labels, own))
         self.steps += len(own)
         return float((own == labels).mean())

@@ -35,9 +35,14 @@ class Match3Shaping(Shaping[Match3, Boards]):
         drags_apart: Annotated[
             bool, Option("For training, each drag counts as an episode of its own.")
         ] = True,
+        release_weight: Annotated[
+            float,
+            Option("The weight of a release's reward, less the drag's bonuses. It is mostly luck.", 0, 1),
+        ] = 1.0,
     ) -> None:
         super().__init__(game, worlds)
         self._lined_up_bonus, self._drags_apart = lined_up_bonus, drags_apart
+        self._release_weight = release_weight
         self._lined_up = np.zeros(worlds)
 
     def begin(self, state: Boards, which: Array) -> None:
@@ -48,7 +53,9 @@ class Match3Shaping(Shaping[Match3, Boards]):
             return 0.0
         before, self._lined_up = self._lined_up, np.zeros_like(self._lined_up)
         _count_lined_up(self.game.rules, state.board, state.held, self._lined_up)
-        return self._lined_up_bonus * (self._lined_up - before)
+        bonus = self._lined_up_bonus * (self._lined_up - before)
+        settled = (state.episodes.reward + bonus) * (state.held == self.game.cells)
+        return np.asarray(bonus - (1 - self._release_weight) * settled)
 
     def ends_return(self, state: Boards) -> Array | bool:
         return self._drags_apart and isinstance(state, DragState) and state.held == self.game.cells

@@ -32,12 +32,16 @@ class PuzzleCurriculum(Curriculum[Puzzle, Puzzles]):
         patience: Annotated[
             float, Option("An episode is cut after this many steps per move of its scramble.", 1, 1000)
         ] = 3.0,
+        timed: Annotated[
+            bool, Option("The scramble deepens steadily over the whole run, whatever the success.")
+        ] = False,
     ) -> None:
         super().__init__(game, worlds)
         self._own_scramble = game.scramble
         self._last = min(last_scramble, game.scramble or MAX_SCRAMBLE)
         self._pass_rate, self._patience = pass_rate, patience
         self.levels = {"scramble": first_scramble or self._last + 1}
+        self._first, self._timed = self.levels["scramble"], timed
         self._ended = self._solved = 0
 
     @property
@@ -45,7 +49,9 @@ class PuzzleCurriculum(Curriculum[Puzzle, Puzzles]):
         return self.levels["scramble"] > self._last
 
     def update(self, progress: float) -> None:
-        if self._ended >= EPISODES_PER_CHECK:
+        if self._timed and not self._finished:
+            self.levels["scramble"] = self._first + (self._last - self._first) * min(progress, 1)
+        elif self._ended >= EPISODES_PER_CHECK:
             if self._solved >= self._pass_rate * self._ended and not self._finished:
                 self.levels["scramble"] *= DEEPENING
             self._ended = self._solved = 0

@@ -78,6 +78,21 @@ def test_a_level_pays_its_bonus_on_the_winning_move_alone():
     assert outcomes >= {(2, False), (0, True), (0, False)}  # a win, a loss, and play that goes on
 
 
+def test_release_weight_scales_the_release_and_nothing_else():
+    totals = {}
+    for weight in (1, 0.25):
+        env = ShapedReward(gym.make("Match3-v0", moves=3), release_weight=weight)
+        _, info = env.reset(seed=0)
+        env.action_space.seed(0)
+        steps = []
+        for _ in range(10):
+            _, reward, *_, info = env.step(env.action_space.sample(info["action_mask"]))
+            steps.append((reward, info["ends_return"]))
+        totals[weight], released = np.array(steps).T
+    assert totals[1][released == 1].any() and totals[1][released == 0].any()
+    assert totals[0.25] == pytest.approx(totals[1] * np.where(released, 0.25, 1))
+
+
 def command_bonuses(env, inputs):
     """Enters numpad directions and P from the start of an episode, mirrored if the fighter faces left."""
     observation, _ = env.reset(seed=0)
@@ -173,3 +188,12 @@ def test_raw_features_come_with_the_curriculum_and_without_shaping():
     assert set(env.step(env.state.mask.argmax(axis=1)).rewards) == {-1}
     with pytest.raises(ValueError, match="designed features"):
         make_plan(Request("Puzzle8-v0", options={"observation": "flat"}, features="designed"))
+
+
+def test_a_timed_scramble_follows_the_run_and_not_the_success():
+    aids = {"aids.timed": True, "aids.first_scramble": 10, "aids.last_scramble": 30}
+    env, depths = TrainingEnv(make_plan(Request("Puzzle15-v0", tuned=aids)), 4, 0), []
+    for progress in (0.0, 0.25, 0.25, 1.0, 1.1):
+        env.update(progress)
+        depths.append(env.game.scramble)
+    assert depths == [10, 15, 15, 30, 30]

@@ -4,6 +4,7 @@ import torch
 from support import ROOT, run_python, tuned
 
 from pocket_arcade.agents import make_agent
+from pocket_arcade.agents.puzzle import distances
 from pocket_arcade.agents.weights import read_tensors, write_tensors
 from pocket_arcade.envs.registry import listings
 from pocket_arcade.train.runs.algorithms import ALGORITHMS
@@ -111,3 +112,17 @@ def test_the_script_and_the_command_give_the_same_weights_for_a_seed(cli, tmp_pa
 def test_training_on_a_gpu(cli, algo):
     result = cli("train", *SMALL_PUZZLE, "--algo", algo, "--steps", 3000, "--device", "cuda", *tuned(BRIEF))
     assert result.status == 0, result.err
+
+
+@pytest.mark.parametrize(("lead", "optimal"), [(6, True), (0, False)])
+def test_the_expert_leads_each_episode_of_imitation(lead, optimal):
+    tuned = {"worlds": 32, "learning_rate": 1e-9, "expert_lead": lead, "aids.first_scramble": 0}
+    learner = learner_class("imitation")(
+        make_plan(Request("Puzzle8-v0", "imitation", tuned=tuned)), torch.device("cpu"), 0
+    )
+    learner.progress = 0.9  # the expert has handed over
+    learner.env.start()
+    before = distances(learner.env.state.tiles)
+    for _ in range(6):
+        learner.learn_round()
+    assert (distances(learner.env.state.tiles) == before - 6).all() == optimal
