@@ -1,10 +1,13 @@
 """Turns a `value` run into a network that values all of a board's moves in one pass, for a faster search.
 
 The run's network is the teacher. The student starts as its copy, less the hidden units that never fire, and
-with some new ones: python benchmarks/distil_value.py RUN OUT. It takes about three minutes.
+with some new ones: python benchmarks/distil_value.py RUN OUT. It takes about three minutes, and OUT is
+then ready for ship_agent.py.
 """
 
+import json
 import sys
+import time
 from collections import deque
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +22,8 @@ from pocket_arcade.agents.torch_networks import trainable
 from pocket_arcade.agents.weights import NETWORK, load_weights, read_arrays, under, write_tensors
 from pocket_arcade.envs.core.batch import Batch
 from pocket_arcade.envs.core.game import make_game
+from pocket_arcade.train.evaluation.scoring import evaluate
+from pocket_arcade.train.runs.folder import EVALUATION_FILE, EVALUATION_FORMAT
 from pocket_arcade.train.runs.learner import descend
 
 WORLDS, ROUNDS, ROUNDS_KEPT = 2048, 800, 100
@@ -92,7 +97,20 @@ def distil(run: Path, out: Path, rounds: int = ROUNDS) -> float:
     return error
 
 
+def write_evaluation(run: Path, out: Path, seconds: float, cpu_seconds: float) -> None:
+    """The student plays the teacher's episodes. Its time of training includes the teacher's."""
+    card, before = read_card(out), json.loads((run / EVALUATION_FILE).read_text())
+    summary = evaluate(card.id, out, before["episodes"], 0, card.options).summary
+    spent = {"seconds": before["seconds"] + seconds, "cpu_seconds": before["cpu_seconds"] + cpu_seconds}
+    EVALUATION_FORMAT.write(
+        out / EVALUATION_FILE, summary | {"agent": card.algo, "steps": before["steps"]} | spent
+    )
+
+
 if __name__ == "__main__":
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    print(f"Mean squared error: {distil(*map(Path, sys.argv[1:3])):.3f}")
+    run, out = map(Path, sys.argv[1:3])
+    started = time.monotonic()
+    print(f"Mean squared error: {distil(run, out):.3f}")
+    write_evaluation(run, out, time.monotonic() - started, time.process_time())
