@@ -5,7 +5,7 @@ from typing import Any
 
 import gymnasium as gym
 from gymnasium.error import ResetNeeded
-from pettingzoo import ParallelEnv  # type: ignore[import-untyped]
+from pettingzoo import ParallelEnv
 
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.core.two_player import make_seats, show_to_seat
