@@ -163,5 +163,6 @@ class ArcadeVectorEnv(VectorEnv[Array, Array, Array], Generic[GameT]):
         return tuple(self.renderer.render(world_range(self.batch.state, w, w + 1)) for w in range(shown))
 
     def close_extras(self, **kwargs: Any) -> None:
-        self.loop.close()
-        self.renderer.close()
+        if hasattr(self, "loop"):  # older Gymnasiums also close an environment whose options were refused
+            self.loop.close()
+            self.renderer.close()

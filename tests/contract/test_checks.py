@@ -16,6 +16,8 @@ QUICK_CHECKS = [check for check in CHECKS if check.run is not libraries.spawned_
 @every_setup
 @pytest.mark.parametrize("check", QUICK_CHECKS, ids=lambda check: check.name)
 def test_the_id_keeps_the_contract(env_id, options, check):
+    if check.run is libraries.sb3_checker:
+        pytest.importorskip("stable_baselines3")
     setup = Setup(env_id, options)
     env = setup.make().unwrapped
     has_nothing_to_check = {
