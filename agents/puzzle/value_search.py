@@ -105,7 +105,8 @@ class CostToGo:
 
     def _excess(self, boards: Array) -> Array:
         parts = (boards[first : first + BOARDS_AT_ONCE] for first in range(0, len(boards), BOARDS_AT_ONCE))
-        return MOVES_PER_UNIT * np.concatenate([self.network(self.inputs(part)) for part in parts]).clip(0)
+        outputs: Array = np.concatenate([self.network(self.inputs(part)) for part in parts])
+        return np.asarray(MOVES_PER_UNIT * outputs.clip(0))
 
     def costs(self, boards: Array) -> Array:
         return np.where(self.manhattan(boards) > 0, self.floor(boards) + self._excess(boards)[:, 0], 0)
