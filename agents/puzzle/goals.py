@@ -56,12 +56,12 @@ class Goal:
         self._names = np.zeros(tiles.size, np.int16)
         self._names[tiles.ravel()[self.cells]] = np.arange(1, tiles.size + 1)
         self._names[0] = 0
-        self._parity = parities(self.tiles.reshape(1, -1), tiles.shape[1])[0]
+        self._parity = _parity(self.tiles)
 
     def standard(self, boards: Array) -> Array:
         """Flat boards, turned and renamed."""
-        renamed: Array = self._names[boards[..., self.cells]]
-        return np.ascontiguousarray(renamed)
+        renamed: Array = self._names.take(boards.take(self.cells, axis=-1))
+        return renamed
 
     def original(self, boards: Array) -> Array:
         """The opposite of `standard`."""
@@ -74,9 +74,9 @@ class Goal:
         return same
 
     def require_reachable(self, board: Array) -> None:
-        flat = board.reshape(1, -1)
-        if self.reaches(flat)[0]:
+        if _parity(board) == self._parity:
             return
+        flat = board.reshape(1, -1)
         usual = [name for name in USUAL_GOALS if read_goal(name, board.shape).reaches(flat)[0]]
         advice = f"It reaches none of the usual goals ({', '.join(USUAL_GOALS)})"
         if usual:
@@ -138,6 +138,15 @@ def parities(boards: Array, columns: int) -> Array:
     return parity
 
 
+def _parity(board: Array) -> int:
+    """`parities` for one (rows, columns) board, where array calls would cost more than a loop."""
+    tiles, met, inversions = board.ravel().tolist(), 0, 0
+    for tile in tiles:
+        inversions += (met >> tile).bit_count()
+        met |= 1 << tile
+    return int(inversions + sum(divmod(tiles.index(0), board.shape[1]))) % 2
+
+
 @lru_cache
 def _pairs(cells: int) -> tuple[Array, ...]:
     return np.triu_indices(cells, 1)
@@ -166,8 +175,8 @@ def goal_tiles(goal: Any, shape: Shape | None) -> Array | None:
 
 def read_goal(goal: Any, shape: Shape) -> Goal:
     """`goal` is a usual goal's name, or a board of this shape."""
-    tiles = goal_tiles(goal, shape)
-    return _usual_goal(goal_name(goal), shape) if tiles is None else Goal(tiles)
+    tiles = None if (name := goal_name(goal)) else goal_tiles(goal, shape)
+    return _usual_goal(name, shape) if tiles is None else Goal(tiles)
 
 
 def shape_of_goal(goal: Any) -> Shape | None:
@@ -189,7 +198,7 @@ def read_shape(shape: Any) -> Shape | None:
 
 def read_problem(board: Any, goal: Any, shape: Any) -> tuple[Array, Goal]:
     """A board as (rows, columns), and a goal that it can reach."""
-    tiles = read_tiles(board, read_shape(shape) or shape_of_goal(goal))
+    tiles = read_tiles(board, read_shape(shape) or (None if goal_name(goal) else shape_of_goal(goal)))
     target = read_goal(goal, tiles.shape)
     target.require_reachable(tiles)
     return tiles, target

@@ -27,8 +27,9 @@ _PARENT_SHIFT = 32
 _MOVE = (1 << _PARENT_SHIFT) - 1
 # A group's word packs its cells, order and distance, with room to add up words for the total distance.
 _CELLS, _ORDER, _ORDER_SHIFT, _DISTANCE_SHIFT = (1 << MAX_CELLS) - 1, 0xFFFF, MAX_CELLS, 48
-_BOARD, _DEPTH, _BOUND, _GENERATED = range(4)
+_BOARD, _DEPTH, _BOUND, _GENERATED, _LENGTH = range(5)
 _UNKNOWN = -1
+_AT_THE_START = np.array([0, _UNKNOWN, 0, 0, 0], np.int64)
 
 
 class Boards(NamedTuple):
@@ -42,7 +43,7 @@ class Boards(NamedTuple):
 class Search(NamedTuple):
     nodes: Array  # [depth, place, word]: the children of the batch last taken from the level above
     waiting: Array  # [depth]: how many of them are still to expand
-    progress: Array  # the board in hand, its depth and bound, and the nodes generated
+    progress: Array  # the board in hand, its depth and bound; the nodes generated; the path's length
     # The children of the batch in hand:
     parents: Array
     moves: Array
@@ -63,7 +64,8 @@ class Deepening:
         self, tables: Tables, tiles: Array, bounds: Array | None = None, states: Array | None = None
     ) -> None:
         self._tables, self._search = tables, _new_search(tables)
-        self.lengths = np.full(len(tiles), _UNKNOWN)
+        self.lengths = np.empty(len(tiles), np.int64)
+        self.lengths.fill(_UNKNOWN)
         self._boards = Boards(
             np.array(tiles, np.int16, order="C"),
             tiles.argmin(axis=1) if states is None else states.astype(np.int64),
@@ -93,7 +95,7 @@ class Deepening:
     @property
     def path(self) -> list[int]:
         """The blank's cells, for the board that was solved last."""
-        cells: list[int] = self._boards.path[: self.lengths[self.lengths >= 0][-1]].tolist()
+        cells: list[int] = self._boards.path[: self._search.progress[_LENGTH]].tolist()
         return cells
 
 
@@ -105,13 +107,16 @@ def table_estimate(tables: Tables) -> Callable[[Array], int]:
 
 def _new_search(tables: Tables) -> Search:
     views = len(tables.views)
-    scratch = np.empty((4 + 2 * views, _CHILDREN), np.uint64)
     return Search(
         np.empty((MAX_LENGTH + 1, _CHILDREN, views * len(tables.groups) + 1), np.int64),
         np.zeros(MAX_LENGTH + 1, np.int64),
-        np.array([0, _UNKNOWN, 0, 0], np.int64),
-        *(scratch[0], scratch[1], scratch[2], scratch[3].view(np.int64)),
-        *(scratch[4 : 4 + views], scratch[4 + views :].view(np.int64)),
+        _AT_THE_START.copy(),
+        np.empty(_CHILDREN, np.uint64),
+        np.empty(_CHILDREN, np.uint64),
+        np.empty(_CHILDREN, np.uint64),
+        np.empty(_CHILDREN, np.int64),
+        np.empty((views, _CHILDREN), np.uint64),
+        np.empty((views, _CHILDREN), np.int64),
     )
 
 
@@ -130,7 +135,8 @@ def _advance(tables: Tables, search: Search, boards: Boards, nodes: int) -> None
                 return
             if not _deepen(tables, search, limit):
                 continue
-            boards.lengths[board], place = progress[_BOUND], 0
+            boards.lengths[board] = progress[_LENGTH] = progress[_BOUND]
+            place = 0
             for step in range(progress[_BOUND], 0, -1):
                 link = search.nodes[step, place, _last_word(tables)]
                 boards.path[step - 1], place = link & CELL_MASK, link >> _PARENT_SHIFT

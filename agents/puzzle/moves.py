@@ -44,13 +44,24 @@ def children(boards: Array, shape: Shape, tap: bool = False) -> tuple[Array, Arr
     return moved(boards[parents], shape, actions, tap), parents, actions
 
 
+@cache
+def _runs(shape: Shape) -> list[dict[int, list[int]]]:
+    """[blank][cell]: the single moves that take the blank to a cell of its row or column."""
+    runs: list[dict[int, list[int]]] = []
+    for blank in range(shape[0] * shape[1]):
+        runs.append({})
+        for action in range(len(DIRECTIONS)):
+            cell, run = blank, []
+            while cell != (cell := int(destinations(shape)[cell, action])):
+                runs[blank][cell] = run = [*run, action]
+    return runs
+
+
 def blank_moves(board: Array, path: Iterable[int]) -> list[int]:
     """A path as single moves of the blank, numbered as the environment's actions."""
-    columns, blank, actions = board.shape[1], int(board.argmin()), []
+    runs, blank, actions = _runs(board.shape), int(board.argmin()), []
     for cell in path:
-        down, right = cell // columns - blank // columns, cell % columns - blank % columns
-        cells = abs(down + right)
-        actions += [DIRECTIONS.index((down // cells, right // cells))] * cells
+        actions += runs[blank][cell]
         blank = cell
     return actions
 

@@ -26,5 +26,5 @@ class Solution:
 
 
 def solution_of(board: Array, path: list[int], lower_bound: int, nodes: int, seconds: float) -> Solution:
-    moves = "".join(MOVE_LETTERS[action] for action in blank_moves(board, path))
+    moves = "".join([MOVE_LETTERS[action] for action in blank_moves(board, path)])
     return Solution(moves, len(path), len(path) == lower_bound, nodes, round(seconds, 6), lower_bound)

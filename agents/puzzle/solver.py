@@ -1,9 +1,8 @@
 """Chooses the searches that fit a board."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,8 +26,7 @@ FIRST_SHARE = 0.6  # of `seconds`, for the first of the two searches that share 
 NODES_PER_WIDTH = 500  # a beam this much narrower than a bound's nodes costs a tenth of the next bound
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     tap: bool = False
     tables: str = "small"
     seconds: float | None = None
@@ -156,7 +154,7 @@ def _solve(board: Array, goal: Goal, settings: Settings) -> Solution:
             f"a shortest solution can be proved only up to {MAX_EXACT_CELLS} cells and on 5x5, and in taps "
             f"up to {MAX_CENSUS_CELLS} cells; for this {len(board)}x{board.shape[1]} board, give it seconds"
         )
-    quick = replace(settings, seconds=None if settings.seconds is None else 0, jobs=1, progress=False)
+    quick = Settings(settings.tap, settings.tables, None if settings.seconds is None else 0, settings.optimal)
     _get_ready(goal.standard_shape, goal.blank, quick)
     path, best = plan(board, goal, settings)
     return solution_of(board, path, best.lower_bound, best.nodes, best.elapsed)

@@ -74,6 +74,7 @@ class Tables(NamedTuple):
 _loading = Lock()
 
 
+@cache
 def has_tables(shape: Shape) -> bool:
     return any(shape in by_shape for by_shape in PARTITIONS.values())
 
@@ -83,8 +84,10 @@ def load_tables(shape: Shape, size: str, blank: int) -> Tables:
 
     A shape that has one set of tables uses it for both sizes.
     """
+    if shape not in PARTITIONS[size]:
+        size = next(name for name in PARTITIONS if shape in PARTITIONS[name])
     with _loading:
-        return _load(shape, next(name for name in (size, *PARTITIONS) if shape in PARTITIONS[name]), blank)
+        return _load(shape, size, blank)
 
 
 def _groups(partition: str, shape: Shape, blank: int, reflect: bool = False) -> list[tuple[int, ...]]:

@@ -122,6 +122,8 @@ def checked_options(
 
 def whole_number(name: str, value: Any, low: int, high: int) -> int:
     """Checks an integer from `low` to `high`."""
+    if type(value) is int and low <= value <= high:  # the full check takes longer than an easy board's solve
+        return value
     return int(checked(name, value, int, Option("", low, high)))
 
 
@@ -132,11 +134,13 @@ def real_number(name: str, value: Any, low: float, high: float) -> float:
 
 def flag(name: str, value: Any) -> bool:
     """Checks for True or False."""
-    return bool(checked(name, value, bool, Option("")))
+    return value if type(value) is bool else bool(checked(name, value, bool, Option("")))
 
 
 def choice(name: str, value: Any, choices: Collection[str]) -> str:
     """Checks for one of some words."""
+    if type(value) is str and value in choices:
+        return value
     return str(checked(name, value, Literal[tuple(choices)], Option("")))
 
 

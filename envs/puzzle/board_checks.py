@@ -30,6 +30,8 @@ def read_tile(word: str) -> int | str:
 def checked_board(rows: Sequence[Tiles], shape: Shape | None = None) -> Array:
     """A (rows, columns) array with 0 for the blank, which may also be written as the number of cells."""
     words = [word for row in rows for word in row]
+    if words and set(words).issuperset(range(len(words))):  # the usual case, which needs no more reading
+        return np.array(words, np.int16).reshape(_shape(rows, shape))
     if 10 < len(words) <= 16 and set(words).isdisjoint(range(10, 17)):
         words = [HEXADECIMAL.get(word, word) if isinstance(word, str) else word for word in words]
     tiles = [word for word in words if isinstance(word, int)]

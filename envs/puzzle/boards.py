@@ -1,5 +1,6 @@
 """Reads one sliding-puzzle board that a program hands over. Whether it can be solved is not asked here."""
 
+import math
 import reprlib
 from collections.abc import Sequence
 from numbers import Real
@@ -13,6 +14,8 @@ from pocket_arcade.envs.puzzle.board_checks import SIZES, checked_board, read_ti
 from pocket_arcade.envs.puzzle.board_files import read_boards
 from pocket_arcade.envs.puzzle.rules import MAX_SIDE
 
+MOST_CELLS = MAX_SIDE**2
+
 
 def read_tiles(board: Any, shape: Shape | None = None) -> Array:
     """Text, lists or an array as (rows, columns) of int16. Without `shape`, a flat board is square."""
@@ -25,15 +28,17 @@ def read_tiles(board: Any, shape: Shape | None = None) -> Array:
 
 
 def _items(value: Any) -> Sequence[Any] | None:
+    if type(value) is list and len(value) <= MOST_CELLS:
+        return value
     is_array = getattr(value, "ndim", 0) > 0
     if isinstance(value, str | bytes) or not (is_array or isinstance(value, Sequence)):
         return None
-    if (np.prod(value.shape) if is_array else len(value[: MAX_SIDE**2 + 1])) > MAX_SIDE**2:
+    if (math.prod(value.shape) if is_array else len(value[: MOST_CELLS + 1])) > MOST_CELLS:
         raise ValueError(f"the board is too large: {SIZES}")
     return list(np.asarray(value).tolist() if is_array else value)
 
 
 def _tile_of(value: Any) -> int | str:
-    if type(value) is int and abs(value) <= MAX_SIDE**2:
+    if type(value) is int and 0 <= value <= MOST_CELLS:
         return value
     return read_tile(str(value).strip() if isinstance(value, str | Real) else reprlib.repr(value))
