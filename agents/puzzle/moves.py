@@ -47,13 +47,13 @@ def children(boards: Array, shape: Shape, tap: bool = False) -> tuple[Array, Arr
 @cache
 def _runs(shape: Shape) -> list[dict[int, list[int]]]:
     """[blank][cell]: the single moves that take the blank to a cell of its row or column."""
-    runs: list[dict[int, list[int]]] = []
-    for blank in range(shape[0] * shape[1]):
-        runs.append({})
-        for action in range(len(DIRECTIONS)):
-            cell, run = blank, []
-            while cell != (cell := int(destinations(shape)[cell, action])):
-                runs[blank][cell] = run = [*run, action]
+    neighbours = destinations(shape).tolist()
+    runs: list[dict[int, list[int]]] = [{} for _ in neighbours]
+    for blank, action in np.ndindex(len(neighbours), len(DIRECTIONS)):
+        cell, moves = blank, 0
+        while neighbours[cell][action] != cell:
+            cell, moves = neighbours[cell][action], moves + 1
+            runs[blank][cell] = [action] * moves
     return runs
 
 
