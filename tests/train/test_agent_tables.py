@@ -6,7 +6,10 @@ import shutil
 import pytest
 from support import ROOT
 
+from pocket_arcade.agents.catalog import shipped_agents
+from pocket_arcade.envs.registry import OUR_GAMES
 from pocket_arcade.train.runs import trials
+from pocket_arcade.train.runs.algorithms import ALGORITHMS
 from pocket_arcade.train.runs.request import Request, make_plan
 from pocket_arcade.train.runs.trials import Trial
 
@@ -61,3 +64,10 @@ def test_train_warns_before_it_starts(cli, monkeypatch, tmp_path):
     )
     assert result.status == 0
     assert result.err.index("ppo is not known to learn Puzzle8-v0") < result.err.index("100%")
+
+
+@pytest.mark.parametrize("env_id", [env_id for spec in OUR_GAMES for env_id in spec.ids])
+def test_every_pair_that_train_accepts_has_a_trial_or_a_shipped_agent(script, env_id):
+    accepted = {algo for algo in ALGORITHMS if script("recipe_trials").plan_for(env_id, algo)}
+    missing = accepted - {*trials.recorded_trials(env_id), *shipped_agents(env_id)}
+    assert not missing, f"run python benchmarks/recipe_trials.py {env_id}"
