@@ -1,6 +1,9 @@
 """Trains the networks of networks.py: their operations in torch, and a module that owns their weights."""
 
+import os
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache, reduce
 from typing import Any
 
 import torch
@@ -8,6 +11,7 @@ from torch import Tensor, nn
 
 from pocket_arcade.agents import networks, sparse
 from pocket_arcade.agents.networks import Convolution, Head, Linear, Network
+from pocket_arcade.agents.team import Part, Team
 from pocket_arcade.envs.core.state import Array
 
 networks.relu.register(Tensor, torch.relu_)
@@ -29,18 +33,35 @@ def _like(values: Tensor, source: Array) -> Tensor:
     return torch.as_tensor(source, dtype=torch.float32, device=values.device)
 
 
+@cache
+def _team(threads: int, process: int) -> Team:
+    """A forked process has none of its parent's threads, so it gets a team of its own."""
+    return Team(threads)
+
+
+def _share(work: Callable[[slice], Part], rows: int) -> list[Part]:
+    """Gives a kernel as many threads as torch has."""
+    return _team(torch.get_num_threads(), os.getpid()).share(lambda _, share: work(share), rows)
+
+
 class _SparseLinear(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         context.inputs = inputs.contiguous().numpy()
-        outputs, table = inputs.new_empty((len(inputs), len(bias))), weight.detach().T.contiguous()
-        sparse.multiply(context.inputs, table.numpy(), bias.detach().numpy(), outputs.numpy())
+        outputs = inputs.new_empty((len(inputs), len(bias)))
+        table, biases, written = (
+            weight.detach().T.contiguous().numpy(),
+            bias.detach().numpy(),
+            outputs.numpy(),
+        )
+        _share(lambda rows: sparse.multiply(context.inputs[rows], table, biases, written[rows]), len(inputs))
         return outputs
 
     @staticmethod
     def backward(context: Any, gradients: Tensor) -> tuple[None, Tensor, Tensor]:
-        table = sparse.table_gradient(context.inputs, gradients.contiguous().numpy())
-        return None, torch.from_numpy(table).T.contiguous(), gradients.sum(dim=0)
+        given = gradients.contiguous().numpy()
+        tables = _share(lambda rows: sparse.table_gradient(context.inputs[rows], given[rows]), len(given))
+        return None, reduce(Tensor.add_, map(torch.from_numpy, tables)).T.contiguous(), gradients.sum(dim=0)
 
 
 @networks.linear.register(Tensor)

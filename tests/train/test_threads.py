@@ -10,11 +10,11 @@ import pytest
 import torch
 from support import run_python
 
+from pocket_arcade.agents.team import Team
 from pocket_arcade.agents.weights import NETWORK, read_tensors, under
 from pocket_arcade.train.runs import request
 from pocket_arcade.train.runs.loop import train
 from pocket_arcade.train.runs.request import Request, make_plan
-from pocket_arcade.train.runs.threads import Team
 from pocket_arcade.train.runs.training_env import TrainingEnv
 
 THREADED = ("Puzzle15-v0", "BallDodge-v0")

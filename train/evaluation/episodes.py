@@ -12,13 +12,13 @@ from tqdm import tqdm
 
 from pocket_arcade.agents.base import Agent, AnyEnv
 from pocket_arcade.agents.policy import Policy
+from pocket_arcade.agents.team import Team
 from pocket_arcade.envs.core.batch import Batch
 from pocket_arcade.envs.core.loop import StepLoop
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.core.vector import ArcadeVectorEnv
 from pocket_arcade.train.evaluation.faults import checked_actions, note_place
 from pocket_arcade.train.evaluation.single_worlds import Noise, SingleWorlds
-from pocket_arcade.train.runs.threads import Team
 from pocket_arcade.train.worlds import Stream, derive_seeds, make_worlds
 
 WORLDS_AT_ONCE, WRAPPED_WORLDS_AT_ONCE = 1000, 100

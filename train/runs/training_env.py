@@ -9,13 +9,13 @@ from gymnasium.vector import AutoresetMode
 from pocket_arcade.agents.curriculum import Curriculum, curriculum_class
 from pocket_arcade.agents.features import PolicyInput, features_for
 from pocket_arcade.agents.shaping import Shaping, shaping_class
+from pocket_arcade.agents.team import Team
 from pocket_arcade.envs.core.batch import Batch
 from pocket_arcade.envs.core.game import Game, make_game
 from pocket_arcade.envs.core.loop import StepLoop, Transition
 from pocket_arcade.envs.core.options import declared_options
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.train.runs.plan import Plan
-from pocket_arcade.train.runs.threads import Team
 from pocket_arcade.train.worlds import Stream, derive_seeds
 
 
