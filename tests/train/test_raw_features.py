@@ -71,7 +71,9 @@ def test_a_network_gives_the_same_outputs_in_numpy_as_in_torch(env_id, features,
     assert network(inputs[:1]) == pytest.approx(expected[:1], abs=1e-4)
 
 
-def test_the_sparse_layer_has_the_outputs_and_gradients_of_a_dense_one():
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_sparse_layer_has_the_outputs_and_gradients_of_a_dense_one(threads, monkeypatch):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
     torch.manual_seed(0)
     module = trainable(features_for(make_game("Puzzle15-v0", {"observation": "flat"})).network([16]))
     dense = torch.nn.Sequential(torch.nn.Linear(256, 16), torch.nn.ReLU(), torch.nn.Linear(16, 5))
