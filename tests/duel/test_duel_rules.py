@@ -68,7 +68,7 @@ def test_a_move_hits_after_its_start_up_for_its_damage(name):
         assert fight.distances[-1] - fight.distances[hit] == sum(range(move["push"], 0, -BODY["friction"]))
 
 
-@pytest.mark.parametrize("name", set(GROUND_INPUTS) - {"dragon punch"})
+@pytest.mark.parametrize("name", [name for name in GROUND_INPUTS if name != "dragon punch"])
 def test_a_missed_move_lasts_its_frames(name):
     fight, move = Fight(GROUND_INPUTS[name] + " 5", "5", distance=5000, frames=60), MOVES[name]
     assert fight.actions[0].count(name) == move["startup"] + move["active"] + move["recovery"]
