@@ -23,6 +23,8 @@ def _make_shaping(batch: Batch[Any], settings: dict[str, Any]) -> Shaping[Any, A
 class ShapedReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     """Adds the bonus that the shipped agents were trained with. Keywords are the shaping's settings.
 
+    Where a recipe's `aids` change a setting from its default, pass that value too.
+
     A step's `info` gains "bonus", the part of the reward that was added, and "ends_return", which is True
     where our trainers treat the step as the last of an episode, though play goes on.
     """

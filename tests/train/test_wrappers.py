@@ -29,8 +29,9 @@ def single(env_id, **options):
     return ShapedReward(FeatureObservation(gym.make(env_id, **options)))
 
 
-def batched(env_id, worlds, **options):
-    return VectorShapedReward(VectorFeatureObservation(gym.make_vec(env_id, worlds, **options)))
+def batched(env_id, worlds, settings=(), **options):
+    featured = VectorFeatureObservation(gym.make_vec(env_id, worlds, **options))
+    return VectorShapedReward(featured, **dict(settings))
 
 
 def random_actions(env, rng):
@@ -47,7 +48,8 @@ def test_wrappers_give_what_our_trainers_learn_from(env_id, options):
     ours = TrainingEnv(plan, 4, 0)
     ours.curriculum.truncates = lambda state: False
     ours.start()
-    env, rng = batched(env_id, 4, autoreset_mode="SameStep", **options), np.random.default_rng(0)
+    settings = {"release_weight": 0.2} if env_id == "Match3-v0" else {}  # as the manual says
+    env, rng = batched(env_id, 4, settings, autoreset_mode="SameStep", **options), np.random.default_rng(0)
     inputs, _ = env.reset(seed=derive_seeds(0, Stream.TRAINING, 4))
     for _ in range(40):
         np.testing.assert_array_equal(inputs, ours.policy_input.inputs)
