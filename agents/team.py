@@ -1,12 +1,13 @@
 """Shares work among threads. Parts keep their order, so a result never depends on timing."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import TypeVar
 
+from pocket_arcade.envs.core.waiting import wait_for
+
 Part = TypeVar("Part")
-WAIT_SECONDS = 0.1  # on Windows, Ctrl-C does not interrupt a wait that has no timeout
 
 
 class Team:
@@ -23,8 +24,7 @@ class Team:
         own, *others = enumerate(slice(*ends) for ends in pairwise(edges))
         tasks = [self._pool.submit(work, *share) for share in others]
         first = work(*own)
-        while wait(tasks, WAIT_SECONDS).not_done:
-            pass
+        wait_for(*tasks)
         return [first, *(task.result() for task in tasks)]
 
     def close(self) -> None:

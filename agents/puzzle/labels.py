@@ -1,6 +1,6 @@
 """Exact answers for batches of boards: their distances, their best moves, and boards at a given distance."""
 
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from threading import Event
 from typing import Any
@@ -11,10 +11,11 @@ from pocket_arcade.agents.puzzle.census import MAX_CENSUS_CELLS, census_of
 from pocket_arcade.agents.puzzle.goals import BLANK_LAST, Goal, read_goal, read_shape, shape_of_goal
 from pocket_arcade.agents.puzzle.ida_star import Deepening
 from pocket_arcade.agents.puzzle.moves import Shape, children, destinations, moved
-from pocket_arcade.agents.puzzle.progress import POLL_SECONDS, Progress
+from pocket_arcade.agents.puzzle.progress import Progress
 from pocket_arcade.agents.puzzle.tables import LONGEST, MAX_EXACT_CELLS, PARTITIONS, load_tables
 from pocket_arcade.envs.core.options import choice, flag, seed_number, whole_number
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.core.waiting import wait_for
 from pocket_arcade.envs.puzzle.boards import read_tiles
 
 MAX_JOBS = 256
@@ -131,8 +132,7 @@ class Measure:
         pool = ThreadPoolExecutor(self._jobs)
         try:
             for task in [pool.submit(measure, first) for first in firsts]:
-                while not wait([task], POLL_SECONDS).done:
-                    pass
+                wait_for(task)
                 task.result()
         finally:
             stop.set()

@@ -4,7 +4,6 @@ import sys
 import time
 
 FIRST_SECONDS, MOST_SECONDS = 1.0, 30.0
-POLL_SECONDS = 0.05  # on Windows, Ctrl-C cannot interrupt a wait that has no timeout
 
 
 class Progress:

@@ -10,10 +10,10 @@ import numpy as np
 from pocket_arcade.agents.puzzle.ida_star import NODES_PER_CALL, Deepening
 from pocket_arcade.agents.puzzle.incumbent import Incumbent
 from pocket_arcade.agents.puzzle.moves import moved
-from pocket_arcade.agents.puzzle.progress import POLL_SECONDS
 from pocket_arcade.agents.puzzle.pruning import CELL_MASK, STATE_SHIFT
 from pocket_arcade.agents.puzzle.tables import Tables
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.core.waiting import POLL_SECONDS
 
 SUBTREES = 4000
 FEWEST_TASKS, MOST_TASKS = 16, 1000  # not set by the number of threads, which so cannot change the answer

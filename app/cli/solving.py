@@ -4,18 +4,18 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 import click
 
 from pocket_arcade.cli.shared import BAD_INPUT, complain, json_option, print_json, video_option
+from pocket_arcade.envs.core.waiting import wait_for
 from pocket_arcade.envs.files.reading import read_text
 
 MAX_FILE_MEGABYTES = 10
 MAX_JOBS = 256
-POLL_SECONDS = 0.1  # on Windows, Ctrl-C cannot interrupt a wait that has no timeout
 QUEUED_PER_JOB = 64  # enough to keep the other threads busy while one hard board holds up the output
 
 Board = TypeVar("Board")
@@ -96,8 +96,7 @@ def numbered_answers(
     try:
         tasks = ((place, pool.submit(attempt, board)) for place, board in boards)
         for place, task in _kept_ahead(tasks, jobs * QUEUED_PER_JOB):
-            while not wait([task], POLL_SECONDS).done:
-                pass
+            wait_for(task)
             try:
                 answer = task.result()
             except ValueError as error:

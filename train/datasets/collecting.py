@@ -1,13 +1,10 @@
 """Plays a data set's episodes. Only seeds and actions come back, since a replay gives all the rest."""
 
 import multiprocessing
-import os
 import pickle
-import signal
-import threading
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor, wait
+from concurrent.futures import Future, ProcessPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
@@ -20,7 +17,9 @@ from pocket_arcade.agents.policy import Policy
 from pocket_arcade.envs.core.batch import Batch
 from pocket_arcade.envs.core.rng import streams
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.core.waiting import wait_for
 from pocket_arcade.train.evaluation.episodes import play_policy
+from pocket_arcade.train.processes import follow_parent
 from pocket_arcade.train.worlds import Stream, derive_seeds
 
 # A chunk is the unit of work and of random draws, so the data is the same with any number of jobs.
@@ -87,16 +86,8 @@ _collector: Collector  # a worker's own
 
 def _start_worker(pickled: bytes) -> None:
     global _collector
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    follow_parent()
     _collector = pickle.loads(pickled)
-
-
-def _leave_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)
 
 
 def _play_chunk(number: int) -> Chunk:
@@ -114,8 +105,7 @@ def _in_processes(collector: Collector, numbers: range, jobs: int) -> Iterator[C
         workers = set(multiprocessing.active_children()) - earlier
         try:
             while tasks:
-                while not wait([tasks[0]], 0.1).done:  # on Windows, Ctrl-C cannot end an endless wait
-                    pass
+                wait_for(tasks[0])
                 tasks.extend(pool.submit(_play_chunk, one) for one in islice(waiting, 1))
                 yield tasks.popleft().result()
         except BaseException:

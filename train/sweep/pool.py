@@ -6,30 +6,22 @@
 import multiprocessing
 import os
 import signal
-import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
+from pocket_arcade.train.processes import follow_parent
 from pocket_arcade.train.runs.threads import usable_cores
 from pocket_arcade.train.sweep.worker import LOST, WAIT_SECONDS, Report, run_trial
 
 MAX_WINDOWS_WORKERS = 60  # Windows waits on no more pipes at once
 
 
-def _end_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)
-
-
 def _serve(pipe: Any, folder: Path, device: str) -> None:
     """A worker takes one trial after another, since it has torch and the kernels loaded already."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the sweep answers Ctrl-C, and stops its workers
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    follow_parent()
     with suppress(EOFError, ConnectionError):
         while name := pipe.recv():
             try:
