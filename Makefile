@@ -25,7 +25,7 @@ lint: .venv/dev.installed
 # mypy cannot follow pyproject's folder mapping, so links lay the folders out as they are installed.
 types: .venv/dev.installed
 	rm -rf build/typed && mkdir -p build/typed/pocket_arcade
-	ln -s "$(CURDIR)"/app/* "$(CURDIR)"/envs "$(CURDIR)"/agents "$(CURDIR)"/train build/typed/pocket_arcade
+	ln -s "$(CURDIR)"/app/* "$(CURDIR)"/envs "$(CURDIR)"/agents "$(CURDIR)"/evaluation "$(CURDIR)"/train build/typed/pocket_arcade
 	MYPYPATH=build/typed $(BIN)/mypy -p pocket_arcade
 
 test-wheel: .venv/dev.installed

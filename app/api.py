@@ -12,15 +12,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from pocket_arcade.agents.policy import Policy
+from pocket_arcade.agents.policies.policy import Policy
 from pocket_arcade.envs.registry import known_id
-from pocket_arcade.train.evaluation import scoring
-from pocket_arcade.train.evaluation.result import Evaluation
+from pocket_arcade.evaluation import scoring
+from pocket_arcade.evaluation.result import Evaluation
 
 if TYPE_CHECKING:
+    from pocket_arcade.evaluation.benchmark.results import Benchmark
+    from pocket_arcade.evaluation.datasets.store import Written
     from pocket_arcade.film import Recording
-    from pocket_arcade.train.datasets.store import Written
-    from pocket_arcade.train.evaluation.benchmark.results import Benchmark
 
 Wrappers: TypeAlias = Sequence[Callable[[Any], Any]]
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -105,8 +105,8 @@ def benchmark(
     `observation` and `observation_size` apply to your own policies. `protocol` chooses a version, and with
     no `ids` plays that version's.
     """
-    from pocket_arcade.train.evaluation.benchmark.methods import read_methods
-    from pocket_arcade.train.evaluation.benchmark.running import run_benchmark
+    from pocket_arcade.evaluation.benchmark.methods import read_methods
+    from pocket_arcade.evaluation.benchmark.running import run_benchmark
 
     methods = read_methods(agents, {"batched": batched, "wrappers": wrappers})
     chosen = [ids] if isinstance(ids, str) else ids
@@ -132,8 +132,8 @@ def dataset(
     `epsilon` is the share of actions that are random. `jobs` processes play, and `name` is the Minari id.
     The other keywords are those of `evaluate`. The policy may also be a file from `play --record`.
     """
-    from pocket_arcade.train.datasets.making import from_games, from_policy
-    from pocket_arcade.train.datasets.recordings import holds_games
+    from pocket_arcade.evaluation.datasets.making import from_games, from_policy
+    from pocket_arcade.evaluation.datasets.recordings import holds_games
 
     env_id = _checked_id(env_id)
     if holds_games(policy, env_id):

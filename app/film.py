@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 
 import pygame
 
-from pocket_arcade.agents.base import Agent
-from pocket_arcade.agents.policy import Policy
+from pocket_arcade.agents.policies.base import Agent
+from pocket_arcade.agents.policies.policy import Policy
 from pocket_arcade.animation import Step, step_frames
 from pocket_arcade.envs.core.game import make_game
 from pocket_arcade.envs.core.options import real_number, whole_number
 from pocket_arcade.envs.core.state import copy_state
+from pocket_arcade.evaluation.scoring import options_for
+from pocket_arcade.evaluation.single_worlds import SingleWorlds
 from pocket_arcade.marks import regret_marks
-from pocket_arcade.train.evaluation.scoring import options_for
-from pocket_arcade.train.evaluation.single_worlds import SingleWorlds
 
 
 class Film(NamedTuple):

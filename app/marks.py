@@ -6,7 +6,7 @@ import pygame
 
 from pocket_arcade.envs.display.drawing import BAD, GOOD, MARGIN, MUTED, PANEL, new_surface, write
 from pocket_arcade.envs.display.view import View
-from pocket_arcade.train.evaluation.optimality import Optimum
+from pocket_arcade.evaluation.optimality import Optimum
 
 STRIP_HEIGHT, TEXT_SIZE, BORDER = 54, 22, 4
 TICK_WIDTH, TICK_HEIGHT = 4, 12

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pygame
 
-from pocket_arcade.agents.base import expert_for
+from pocket_arcade.agents.policies.base import expert_for
 from pocket_arcade.animation import wants_to_quit
 from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.state import copy_state
 from pocket_arcade.envs.display.controls import Controls, has_ended
 from pocket_arcade.envs.display.drawing import MARGIN, MUTED, PANEL, label, new_surface
 from pocket_arcade.envs.display.window import Window
-from pocket_arcade.train.datasets.recordings import Recorder
+from pocket_arcade.evaluation.datasets.recordings import Recorder
 
 SHARED_LEGEND = ("H: hint", "N: new game", "Esc: quit")
 LEGEND_TEXT_SIZE, LEGEND_LINE_HEIGHT = 19, 19

@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING
 from pocket_arcade.envs.exports import lazy_exports
 
 if TYPE_CHECKING:
-    from pocket_arcade.agents.base import Expert
-    from pocket_arcade.agents.curriculum import Curriculum
-    from pocket_arcade.agents.features import Features
-    from pocket_arcade.agents.shaping import Shaping
+    from pocket_arcade.agents.aids.curriculum import Curriculum
+    from pocket_arcade.agents.aids.features import Features
+    from pocket_arcade.agents.aids.shaping import Shaping
+    from pocket_arcade.agents.policies.base import Expert
     from pocket_arcade.envs.core.env import ArcadeEnv
     from pocket_arcade.envs.core.game import Adjustable, Game
-    from pocket_arcade.envs.core.kernel import kernel, pinned
     from pocket_arcade.envs.core.observation import Observation, unit_box
     from pocket_arcade.envs.core.options import (
         MaxSteps,
@@ -29,6 +28,7 @@ if TYPE_CHECKING:
     from pocket_arcade.envs.display.controls import Controls
     from pocket_arcade.envs.display.sprites import Atlas, PixelObservation, fill, make_atlas, overlay, paste
     from pocket_arcade.envs.display.view import View
+    from pocket_arcade.envs.jit.kernel import kernel, pinned
     from pocket_arcade.envs.registry import register_game
     from pocket_arcade.envs.spec import GameSpec, IdSpec
     from pocket_arcade.envs.text import GameText
@@ -77,13 +77,13 @@ __all__ = [
 _HOMES = {
     name: f"pocket_arcade.{module}"
     for module, names in {
-        "agents.base": "Expert",
-        "agents.curriculum": "Curriculum",
-        "agents.features": "Features",
-        "agents.shaping": "Shaping",
+        "agents.policies.base": "Expert",
+        "agents.aids.curriculum": "Curriculum",
+        "agents.aids.features": "Features",
+        "agents.aids.shaping": "Shaping",
         "envs.core.env": "ArcadeEnv",
         "envs.core.game": "Adjustable Game",
-        "envs.core.kernel": "kernel pinned",
+        "envs.jit.kernel": "kernel pinned",
         "envs.core.observation": "Observation unit_box",
         "envs.core.options": "MaxSteps Option choice flag real_number step_limit whole_number",
         "envs.core.renderer": "render_metadata",

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from pocket_arcade.agents.extras import needing_extra
 from pocket_arcade.envs.core.two_player import ParallelBatch
 from pocket_arcade.envs.duel.spec import DUEL_ID
+from pocket_arcade.envs.extras import needing_extra
 
 if TYPE_CHECKING:
-    from pocket_arcade.train.evaluation.tournament import Tournament
+    from pocket_arcade.evaluation.tournament import Tournament
 
 
 def parallel_env(env_id: str, **options: Any) -> Any:
@@ -32,6 +32,6 @@ def tournament(
     `agents` is a list of policies, or a dict from names to policies. Each pair plays `rounds` rounds.
     Other keywords are the game's options.
     """
-    from pocket_arcade.train.evaluation.tournament import named_policies, round_robin
+    from pocket_arcade.evaluation.tournament import named_policies, round_robin
 
     return round_robin(DUEL_ID, named_policies(agents, batched), rounds, seed, options)

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from pocket_arcade.envs.exports import lazy_exports
 
 if TYPE_CHECKING:
-    from pocket_arcade.agents.wrappers.features import FeatureObservation, VectorFeatureObservation
-    from pocket_arcade.agents.wrappers.shaping import ShapedReward, VectorShapedReward
+    from pocket_arcade.agents.aids.feature_wrappers import FeatureObservation, VectorFeatureObservation
+    from pocket_arcade.agents.aids.shaping_wrappers import ShapedReward, VectorShapedReward
 
 __all__ = [
     "FeatureObservation",
@@ -17,9 +17,9 @@ __all__ = [
 __getattr__, __dir__ = lazy_exports(
     __name__,
     {
-        "FeatureObservation": "pocket_arcade.agents.wrappers.features",
-        "ShapedReward": "pocket_arcade.agents.wrappers.shaping",
-        "VectorFeatureObservation": "pocket_arcade.agents.wrappers.features",
-        "VectorShapedReward": "pocket_arcade.agents.wrappers.shaping",
+        "FeatureObservation": "pocket_arcade.agents.aids.feature_wrappers",
+        "ShapedReward": "pocket_arcade.agents.aids.shaping_wrappers",
+        "VectorFeatureObservation": "pocket_arcade.agents.aids.feature_wrappers",
+        "VectorShapedReward": "pocket_arcade.agents.aids.shaping_wrappers",
     },
 )

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from page import fill, number, table
 
-from pocket_arcade.agents.catalog import agent_names, shipped_agents
-from pocket_arcade.agents.policy import Policy
+from pocket_arcade.agents.policies.catalog import agent_names, shipped_agents
+from pocket_arcade.agents.policies.policy import Policy
 from pocket_arcade.envs.registry import OUR_GAMES, known_id
-from pocket_arcade.train.evaluation.intervals import half_width
-from pocket_arcade.train.evaluation.yardsticks import EpisodeSet, recorded_returns
+from pocket_arcade.evaluation.baselines import EpisodeSet, recorded_returns
+from pocket_arcade.evaluation.intervals import half_width
 from pocket_arcade.train.runs.algorithms import ALGORITHMS
 from pocket_arcade.train.runs.trials import recorded_trials
 

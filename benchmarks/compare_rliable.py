@@ -11,8 +11,8 @@ import sys
 import numpy as np
 from rliable import library, metrics
 
-from pocket_arcade.train.evaluation.benchmark.protocol import read_protocol
-from pocket_arcade.train.evaluation.benchmark.results import Benchmark, Cell
+from pocket_arcade.evaluation.benchmark.protocol import read_protocol
+from pocket_arcade.evaluation.benchmark.results import Benchmark, Cell
 
 RUNS, IDS, SAMPLES = 5, 7, 2000
 THRESHOLDS = np.array([0.25, 0.5, 0.75])

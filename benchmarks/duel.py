@@ -17,7 +17,7 @@ import pocket_arcade as pa
 from pocket_arcade.agents import make_agent
 from pocket_arcade.envs.core.game import make_game
 from pocket_arcade.envs.duel.scripts import SCRIPTS
-from pocket_arcade.train.evaluation.scoring import play_evaluation
+from pocket_arcade.evaluation.scoring import play_evaluation
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 ID, WORLDS, STEPS = "Duel-v0", 4096, 300

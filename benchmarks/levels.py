@@ -15,13 +15,13 @@ from peers import REQUIREMENTS, WORLDS, ask
 from run_all import hardware
 from timing import one_core, rates
 
-from pocket_arcade.agents.catalog import shipped_agents
 from pocket_arcade.agents.levels import features
 from pocket_arcade.agents.levels.heuristic import SPECIAL_WORTH, TILE_WORTH, WIN_WORTH
-from pocket_arcade.agents.policy import Policy
-from pocket_arcade.difficulty.rating import ID, rate
+from pocket_arcade.agents.policies.catalog import shipped_agents
+from pocket_arcade.agents.policies.policy import Policy
 from pocket_arcade.envs.levels.level_files import read_level, shipped_files
-from pocket_arcade.train.evaluation.scoring import episode_set, options_for
+from pocket_arcade.evaluation.difficulty.rating import ID, rate
+from pocket_arcade.evaluation.scoring import episode_set, options_for
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "levels.md"
 LEVELS = range(1, len(shipped_files()) + 1)

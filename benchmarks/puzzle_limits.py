@@ -17,7 +17,7 @@ from puzzle_solver import random_boards, reference_boards, search
 from run_all import hardware
 
 from pocket_arcade.agents.puzzle import incumbent
-from pocket_arcade.agents.puzzle.tables import LONGEST
+from pocket_arcade.agents.puzzle.exact.tables import LONGEST
 from pocket_arcade.envs.puzzle.boards import read_tiles
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "puzzle-solver.md"

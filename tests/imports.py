@@ -29,7 +29,7 @@ def imported_names(path):
 
 def import_graph():
     """For each module of the package, those of its modules that it imports."""
-    folders = ("app", "envs", "agents", "train")
+    folders = ("app", "envs", "agents", "evaluation", "train")
     paths = {module_name(path): path for folder in folders for path in (ROOT / folder).rglob("*.py")}
     return {
         module: {

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from pocket_arcade.envs.core.game import CommonOptions
-from pocket_arcade.envs.core.kernel import uncompiled
 from pocket_arcade.envs.core.options import allowed_values, declared_options
+from pocket_arcade.envs.jit.kernel import uncompiled
 from pocket_arcade.envs.registry import OUR_GAMES
 from pocket_arcade.train.runs.algorithms import ALGORITHMS
 from pocket_arcade.train.runs.request import learner_class

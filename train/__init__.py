@@ -12,8 +12,8 @@ __all__ = ["make_sb3_env"]
 
 def make_sb3_env(id: str, n_envs: int, seed: int | None = None, **env_kwargs: Any) -> VecEnv:
     """The native batch of an id as a Stable-Baselines3 `VecEnv`, with masks and episode statistics."""
-    from pocket_arcade.agents.extras import needing_extra
-    from pocket_arcade.train.worlds import make_worlds
+    from pocket_arcade.envs.extras import needing_extra
+    from pocket_arcade.evaluation.worlds import make_worlds
 
     with needing_extra("train"):
         from pocket_arcade.train.vec_env import BatchVecEnv

@@ -15,7 +15,7 @@ from stable_baselines3 import DQN
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import Tensor, nn
 
-from pocket_arcade.agents.torch_networks import trainable
+from pocket_arcade.agents.networks.trainable import trainable
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.options import Option
 from pocket_arcade.envs.core.state import Array

@@ -14,8 +14,8 @@ from gymnasium import spaces
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from pocket_arcade.agents.base import expert_for
-from pocket_arcade.agents.torch_networks import trainable
+from pocket_arcade.agents.networks.trainable import trainable
+from pocket_arcade.agents.policies.base import expert_for
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.options import Option
 from pocket_arcade.train.runs.learner import MASKED_SCORE, Learner, descend

@@ -14,8 +14,8 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import PPO
 from torch import Tensor, nn
 
-from pocket_arcade.agents.card import MAX_LAYERS, MAX_UNITS
-from pocket_arcade.agents.torch_networks import fast_precision, initialise_orthogonally, trainable
+from pocket_arcade.agents.networks.trainable import fast_precision, initialise_orthogonally, trainable
+from pocket_arcade.agents.policies.card import MAX_LAYERS, MAX_UNITS
 from pocket_arcade.envs.core.options import Option
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.train.runs.batched_ppo import BatchedPPO

@@ -15,7 +15,7 @@ from sb3_contrib.common.recurrent.type_aliases import RNNStates
 from stable_baselines3.common.distributions import Distribution
 from torch import Tensor, nn
 
-from pocket_arcade.agents.card import MAX_LAYERS, MAX_UNITS, Card
+from pocket_arcade.agents.policies.card import MAX_LAYERS, MAX_UNITS, Card
 from pocket_arcade.envs.core.options import Option
 from pocket_arcade.train.ppo import RolloutSettings
 from pocket_arcade.train.runs.learner import MASKED_SCORE

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from torch.optim import Optimizer
 
-from pocket_arcade.agents.torch_networks import fast_precision
+from pocket_arcade.agents.networks.trainable import fast_precision
 from pocket_arcade.envs.core.batch import Batch
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.options import Option

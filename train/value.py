@@ -14,12 +14,12 @@ from gymnasium.vector import AutoresetMode
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from pocket_arcade.agents.base import Agent, AnyEnv
-from pocket_arcade.agents.card import Card
-from pocket_arcade.agents.puzzle.value import MAX_BEAM, MEMORY, ValueAgent, cost_network
-from pocket_arcade.agents.puzzle.value_search import MOVES_PER_UNIT, CostToGo
-from pocket_arcade.agents.torch_networks import fast_precision, trainable
-from pocket_arcade.agents.weights import as_arrays
+from pocket_arcade.agents.networks.trainable import fast_precision, trainable
+from pocket_arcade.agents.networks.weights import as_arrays
+from pocket_arcade.agents.policies.base import Agent, AnyEnv
+from pocket_arcade.agents.policies.card import Card
+from pocket_arcade.agents.puzzle.approximate.value import MAX_BEAM, MEMORY, ValueAgent, cost_network
+from pocket_arcade.agents.puzzle.approximate.value_search import MOVES_PER_UNIT, CostToGo
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.loop import StepLoop
 from pocket_arcade.envs.core.options import Option

@@ -14,7 +14,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from pocket_arcade.envs.core.loop import Transition
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.core.vector import ArcadeVectorEnv
-from pocket_arcade.train.worlds import Stream, derive_seeds
+from pocket_arcade.evaluation.worlds import Stream, derive_seeds
 
 
 class BatchVecEnv(VecEnv):

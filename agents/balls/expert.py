@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pocket_arcade.agents.base import Expert
+from pocket_arcade.agents.policies.base import Expert
 from pocket_arcade.envs.balls.env import Balls
 from pocket_arcade.envs.balls.rules import (
     FRAMES_PER_STEP,
@@ -23,9 +23,9 @@ from pocket_arcade.envs.balls.rules import (
     scratch_for,
     ship_velocity,
 )
-from pocket_arcade.envs.core.kernel import kernel, pinned
 from pocket_arcade.envs.core.rng import mix
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel, pinned
 
 HORIZON = 16  # steps that a route must last
 MAX_EXPANSIONS = 4000  # of the search, which then takes the longest route that it has found

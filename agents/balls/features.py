@@ -5,9 +5,9 @@ It is worked out from the observation alone, as if those balls flew straight on 
 
 import numpy as np
 
+from pocket_arcade.agents.aids.features import Features
 from pocket_arcade.agents.balls.network import BallSet, HeadingScorer
-from pocket_arcade.agents.features import Features
-from pocket_arcade.agents.networks import Network
+from pocket_arcade.agents.networks.layers import Network
 from pocket_arcade.envs.balls.env import Balls
 from pocket_arcade.envs.balls.physics import RADIUS
 from pocket_arcade.envs.balls.rules import FRAMES_PER_STEP, HEADINGS, TOUCH, Rules, ship_velocity
@@ -23,8 +23,8 @@ from pocket_arcade.envs.balls.sensors import (
     SPEED_RANGE,
     VELOCITY_X,
 )
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel
 
 TIMES = np.array([0.0, 4, 8, 16, 28, 44])  # frames from now; a span lies between each and the next
 SPANS = len(TIMES) - 1

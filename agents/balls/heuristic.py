@@ -1,7 +1,7 @@
 """A one-line rule for the dodge game, over the features that the shipped `ppo` agent is given."""
 
 from pocket_arcade.agents.balls.features import BallsFeatures
-from pocket_arcade.agents.base import Expert
+from pocket_arcade.agents.policies.base import Expert
 from pocket_arcade.envs.balls.env import Balls
 from pocket_arcade.envs.balls.rules import HEADINGS, Arenas
 from pocket_arcade.envs.core.state import Array

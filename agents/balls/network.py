@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pocket_arcade.agents.networks import (
+from pocket_arcade.agents.networks.layers import (
     Head,
     Network,
     Sequential,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from pocket_arcade.agents.shaping import Shaping
+from pocket_arcade.agents.aids.shaping import Shaping
 from pocket_arcade.envs.balls.env import Balls
 from pocket_arcade.envs.balls.physics import RADIUS
 from pocket_arcade.envs.balls.rules import TOUCH, Arenas

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from pocket_arcade.agents.curriculum import Curriculum
+from pocket_arcade.agents.aids.curriculum import Curriculum
 from pocket_arcade.envs.command.env import Command
 from pocket_arcade.envs.command.rules import LANDED, LATEST_IMPACT, Fights
 from pocket_arcade.envs.core.options import Option

@@ -39,8 +39,8 @@ from pocket_arcade.envs.command.rules import (
     Rules,
     enter,
 )
-from pocket_arcade.envs.core.kernel import kernel, pinned
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel, pinned
 
 PACE = 3  # frames a step when there is no hurry: readable, and leaves time to repeat a dropped input
 LEAD = 16  # frames of slack, above which a plan can wait
@@ -64,7 +64,7 @@ class Goal(NamedTuple):
     window: int
 
 
-class Plan(NamedTuple):
+class SearchStack(NamedTuple):
     """The search's stack, with one row a frame."""
 
     memory: Array
@@ -79,7 +79,7 @@ class CommandExpert(CommandPlayer):
         digits = "".join(route or "5" for move in game.inputs for route in move.routes)
         self._directions = np.array([NUMPAD.index(digit) for digit in digits], np.int64)  # of each timer
         depth, width = LATEST_IMPACT + 3, len(memory_sizes(game.rules.matcher))
-        self._plan = Plan(np.zeros((depth, width), np.int16), *np.zeros((3, depth), np.int64))
+        self._plan = SearchStack(np.zeros((depth, width), np.int16), *np.zeros((3, depth), np.int64))
 
     def actions(self, state: Fights) -> Array:
         actions = np.zeros(len(state.move), np.int64)
@@ -128,33 +128,33 @@ def _pad_for(
 
 
 @kernel
-def _search(matcher: Matcher, goal: Goal, directions: Array, plan: Plan) -> int:
-    """Depth first from the plan's first row. Returns the first action of a plan that scores."""
-    depth = plan.tried[0] = 0
+def _search(matcher: Matcher, goal: Goal, directions: Array, stack: SearchStack) -> int:
+    """Depth first from the stack's first row. Returns the first action of a plan that scores."""
+    depth = stack.tried[0] = 0
     for _ in range(MAX_TRIES):
-        while plan.tried[depth] == CHOICES:
+        while stack.tried[depth] == CHOICES:
             depth -= 1
             if depth < 0:
                 return NO_ACTION
-        memory, timer, impact = plan.memory[depth], plan.timer[depth], goal.impact - depth
+        memory, timer, impact = stack.memory[depth], stack.timer[depth], goal.impact - depth
         charging, to_enter = _charge_left(matcher, memory, goal, timer), goal.last + 1 - timer
         steps_after = to_enter - (goal.buttons == 0)
         early = impact - goal.window > charging + PACE * steps_after and not charging
-        choice = (plan.tried[depth] + HOLD * early) % CHOICES
-        plan.tried[depth] += 1
+        choice = (stack.tried[depth] + HOLD * early) % CHOICES
+        stack.tried[depth] += 1
         stick, buttons = _pad_for(matcher, memory, goal, directions, timer, choice)
         if stick == NO_ACTION:
             continue
-        plan.action[depth] = (
+        stack.action[depth] = (
             stick + POSITIONS * buttons if matcher.arcade or not buttons else POSITIONS - 1 + buttons
         )
 
-        after = plan.memory[depth + 1]
+        after = stack.memory[depth + 1]
         for column in range(len(memory)):
             after[column] = memory[column]
         move, delay = enter(matcher, after, stick, buttons, goal.facing_left)
         if move == goal.move and 1 <= impact + delay <= goal.window:
-            return int(plan.action[0])
+            return int(stack.action[0])
         if choice <= ADVANCE and timer <= goal.last and after[timer] > max(memory[timer] - 1, 0):
             timer += 1
         needed = _charge_left(matcher, after, goal, timer) + goal.last + 1 - timer
@@ -162,7 +162,7 @@ def _search(matcher: Matcher, goal: Goal, directions: Array, plan: Plan) -> int:
         on_course = needed < impact and (timer == goal.first or after[timer - 1] > 0)
         if move == NO_MOVE and (on_course or (impact > 0 and is_waiting(matcher, after))):
             depth += 1
-            plan.timer[depth], plan.tried[depth] = timer, 0
+            stack.timer[depth], stack.tried[depth] = timer, 0
     return NO_ACTION
 
 
@@ -179,12 +179,12 @@ def _goal(matcher: Matcher, route: Array, scene: Array, window: int) -> Goal:
 
 @kernel(inline=True)
 def _best_action(
-    matcher: Matcher, scene: Array, memory: Array, window: int, directions: Array, plan: Plan
+    matcher: Matcher, scene: Array, memory: Array, window: int, directions: Array, stack: SearchStack
 ) -> int:
     if scene[LOCK] or scene[COUNTERED]:
         return NEUTRAL
     for column in range(len(memory)):
-        plan.memory[0, column] = memory[column]
+        stack.memory[0, column] = memory[column]
     for to_enter in range(len(directions) + 1):  # whatever is furthest along comes first
         more = False
         for route in matcher.routes:
@@ -194,12 +194,12 @@ def _best_action(
             charge = 0 if goal.charge < 0 else np.int64(matcher.charges[goal.charge, FRAMES])
             if goal.impact - window > charge + PACE * (goal.last + 1 - goal.first) + LEAD:
                 continue
-            timer = plan.timer[0] = goal.last + 1 - to_enter
+            timer = stack.timer[0] = goal.last + 1 - to_enter
             if timer < goal.first:
                 continue
             more |= timer > goal.first
             if timer == goal.first or memory[timer - 1] > 0 or is_waiting(matcher, memory):
-                action = _search(matcher, goal, directions, plan)
+                action = _search(matcher, goal, directions, stack)
                 if action != NO_ACTION:
                     return action
         if not more:
@@ -208,11 +208,13 @@ def _best_action(
 
 
 @kernel
-def _choose(rules: Rules, state: Fights, window: int, directions: Array, plan: Plan, actions: Array) -> None:
+def _choose(
+    rules: Rules, state: Fights, window: int, directions: Array, stack: SearchStack, actions: Array
+) -> None:
     for world in range(len(actions)):
         scene = state.observation[world]
         memory = scene[SCENE:] if rules.history else state.hidden[world]
-        actions[world] = _best_action(rules.matcher, scene, memory, window, directions, plan)
+        actions[world] = _best_action(rules.matcher, scene, memory, window, directions, stack)
 
 
 _choose_pinned = pinned(_choose)

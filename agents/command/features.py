@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pocket_arcade.agents.features import Features
+from pocket_arcade.agents.aids.features import Features
 from pocket_arcade.envs.command.env import Command
 from pocket_arcade.envs.command.matcher import BUTTONS, DIRECTION, STICK
 from pocket_arcade.envs.command.pad import BOTH, MIRRORED, POSITIONS

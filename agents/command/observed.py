@@ -1,6 +1,6 @@
 """With the input history in it, the observation holds all that command input's experts read."""
 
-from pocket_arcade.agents.base import Expert
+from pocket_arcade.agents.policies.base import Expert
 from pocket_arcade.envs.command.env import Command
 from pocket_arcade.envs.command.rules import Fights
 from pocket_arcade.envs.core.state import Array

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from pocket_arcade.agents.shaping import Shaping
+from pocket_arcade.agents.aids.shaping import Shaping
 from pocket_arcade.envs.command.env import Command
 from pocket_arcade.envs.command.matcher import FIRST, FRAMES, LAST, MOVE, NO_MOVE, TIMER
 from pocket_arcade.envs.command.rules import ATTACK, COUNTERED, LANDED, SCENE, Fights

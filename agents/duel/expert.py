@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pocket_arcade.agents.base import Expert
+from pocket_arcade.agents.policies.base import Expert
 from pocket_arcade.envs.command.pad import POSITIONS
-from pocket_arcade.envs.core.kernel import kernel, pinned
 from pocket_arcade.envs.core.rng import random_below
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.duel.combat import (
@@ -49,6 +48,7 @@ from pocket_arcade.envs.duel.scripts import (
     pad_number,
     script_action,
 )
+from pocket_arcade.envs.jit.kernel import kernel, pinned
 
 GUESSES, TRIES = 16, 4
 # In pads. Past the horizon, a play-out goes on while the expert is open to a punishment.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pocket_arcade.agents.features import Features
+from pocket_arcade.agents.aids.features import Features
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.duel.env import Duel
 from pocket_arcade.envs.duel.observations import DuelFlat

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pocket_arcade.agents.base import Expert
+from pocket_arcade.agents.policies.base import Expert
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.duel.combat import ACTION, FIRST_MOVE, PAD, SHOT, X, Y
 from pocket_arcade.envs.duel.env import Duel

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from pocket_arcade.agents.base import Agent, AnyEnv, batches_of, first_steps
-from pocket_arcade.envs.core.kernel import kernel
+from pocket_arcade.agents.policies.base import Agent, AnyEnv, batches_of, first_steps
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.duel.rules import Rounds, Rules, shown_slot
 from pocket_arcade.envs.duel.scripts import BLOCKER, HELD, KIND, MEMORY, PLAN, RUSHER, ZONER, script_action
+from pocket_arcade.envs.jit.kernel import kernel
 
 
 @kernel

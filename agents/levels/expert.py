@@ -6,10 +6,10 @@ import numpy as np
 
 from pocket_arcade.agents.levels.heuristic import greedy_swap
 from pocket_arcade.agents.levels.observed import LevelsPlayer
-from pocket_arcade.envs.core.bitboards import as_int, count
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.rng import mix
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.bitboards import as_int, count
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.levels.board import (
     BOMB,
     CELLS,

@@ -6,14 +6,14 @@ tiles in sight, and nothing of the tiles to come. What each outcome is worth is 
 
 import numpy as np
 
-from pocket_arcade.agents.features import Features
+from pocket_arcade.agents.aids.features import Features
 from pocket_arcade.agents.levels.heuristic import first_wave_score
 from pocket_arcade.agents.levels.observed import split
 from pocket_arcade.agents.levels.raw_network import PlanesNetwork
-from pocket_arcade.agents.networks import Linear, Network, Values, join, largest, mlp, relu
-from pocket_arcade.envs.core.bitboards import Bitboards, as_int, count
-from pocket_arcade.envs.core.kernel import kernel
+from pocket_arcade.agents.networks.layers import Linear, Network, Values, join, largest, mlp, relu
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.bitboards import Bitboards, as_int, count
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.levels.board import (
     ACTIONS,
     BOMB,

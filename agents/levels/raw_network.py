@@ -5,9 +5,9 @@ It is worked out only at the tiles of legal swaps, since all other scores would 
 
 import numpy as np
 
-from pocket_arcade.agents.networks import Linear, Network, Values, as_array, join, like, mlp, relu
-from pocket_arcade.envs.core.kernel import kernel
+from pocket_arcade.agents.networks.layers import Linear, Network, Values, as_array, join, like, mlp, relu
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.levels.board import (
     ACTIONS,
     CELLS,

@@ -7,7 +7,9 @@ import numpy as np
 
 from pocket_arcade.agents.match3.judge import every_third_bit, judge
 from pocket_arcade.agents.match3.weights import Situation, Weights, fitted_factors, urgency, weights_in
-from pocket_arcade.envs.core.bitboards import (
+from pocket_arcade.envs.core.rng import mix
+from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.bitboards import (
     PLANES,
     Planes,
     Width,
@@ -19,10 +21,8 @@ from pocket_arcade.envs.core.bitboards import (
     store,
     store_numbers,
 )
-from pocket_arcade.envs.core.intrinsics import count_bits, prefetch, stack_words
-from pocket_arcade.envs.core.kernel import kernel
-from pocket_arcade.envs.core.rng import mix
-from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.intrinsics import count_bits, prefetch, stack_words
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.match3.cascade import (
     EVERY_CELL,
     Layout,

@@ -9,8 +9,8 @@ import numpy as np
 from pocket_arcade.agents.match3.beam import Beam, Problem, search_layout
 from pocket_arcade.agents.match3.lookahead import draw_refills, sample_drags, sample_swaps
 from pocket_arcade.agents.match3.observed import Match3Player
-from pocket_arcade.envs.core.bitboards import PLANES, lanes_for
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.bitboards import PLANES, lanes_for
 from pocket_arcade.envs.match3.cascade import to_code_planes
 from pocket_arcade.envs.match3.env import DragGame, Match3
 from pocket_arcade.envs.match3.rules import HELD, MOVES_LEFT, Boards, DragState

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from pocket_arcade.agents.features import Features
+from pocket_arcade.agents.aids.features import Features
 from pocket_arcade.agents.match3 import features_drag, features_swap
 from pocket_arcade.agents.match3.features_grid import new_grid
 from pocket_arcade.agents.match3.networks import DragNetwork, SwapNetwork
 from pocket_arcade.agents.match3.raw_network import DragPlanesNetwork, SwapPlanesNetwork
-from pocket_arcade.agents.networks import Network
+from pocket_arcade.agents.networks.layers import Network
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.match3.env import Match3
 

@@ -1,8 +1,8 @@
 """A drag's inputs. A move brings a neighbour to the held cell, so each is seen in that tile's colour."""
 
 from pocket_arcade.agents.match3.features_grid import DOWN, NO_TILE, lay_out, reach, spot_at, spot_of
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.match3.rules import DIRECTIONS, HELD, MOVES_LEFT, Rules
 
 STRIDES = tuple(down * DOWN + right for down, right in DIRECTIONS)

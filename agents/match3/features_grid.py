@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.match3.cascade import MAX_SIDE
 from pocket_arcade.envs.match3.rules import Rules
 

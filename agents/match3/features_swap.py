@@ -3,8 +3,8 @@
 import numpy as np
 
 from pocket_arcade.agents.match3.features_grid import DOWN, MARGIN, NO_TILE, lay_out, reach, spot_of
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.match3.cascade import pack
 from pocket_arcade.envs.match3.rules import Rules
 from pocket_arcade.envs.match3.swaps import mark_swaps

@@ -6,8 +6,8 @@ A comparison of bitboards gives all ones where it holds, so `condition & weight`
 import numpy as np
 
 from pocket_arcade.agents.match3.weights import Weights
-from pocket_arcade.envs.core.bitboards import Bitboards, Planes, any_set, count
-from pocket_arcade.envs.core.kernel import kernel
+from pocket_arcade.envs.jit.bitboards import Bitboards, Planes, any_set, count
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.match3.cascade import (
     EVERY_CELL,
     HAS_LEFT,

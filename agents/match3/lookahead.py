@@ -8,9 +8,9 @@ hold consecutive samples.
 import numpy as np
 
 from pocket_arcade.agents.match3.beam import load_planes
-from pocket_arcade.envs.core.bitboards import Bitboards, Planes, any_set, count, load, store_numbers
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.bitboards import Bitboards, Planes, any_set, count, load, store_numbers
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.match3.cascade import (
     Layout,
     collapse,

@@ -2,7 +2,16 @@
 
 from pocket_arcade.agents.match3.features_drag import HOLDING, OVERALL, PER_MOVE, PER_PICK
 from pocket_arcade.agents.match3.features_swap import FILLED, PER_SWAP
-from pocket_arcade.agents.networks import Head, Network, Sequential, Values, hidden_layers, join, largest, mlp
+from pocket_arcade.agents.networks.layers import (
+    Head,
+    Network,
+    Sequential,
+    Values,
+    hidden_layers,
+    join,
+    largest,
+    mlp,
+)
 
 RELEASE_HANDICAP = 4.0  # on its score, so that a new agent's drags are long enough to learn from
 

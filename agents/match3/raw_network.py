@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pocket_arcade.agents.networks import (
+from pocket_arcade.agents.networks.layers import (
     Head,
     Linear,
     Network,
@@ -19,8 +19,8 @@ from pocket_arcade.agents.networks import (
     mlp,
     relu,
 )
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.match3.env import Match3
 from pocket_arcade.envs.match3.rules import DIRECTIONS
 

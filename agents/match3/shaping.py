@@ -4,11 +4,11 @@ from typing import Annotated
 
 import numpy as np
 
-from pocket_arcade.agents.shaping import Shaping
-from pocket_arcade.envs.core.bitboards import as_int, count
-from pocket_arcade.envs.core.kernel import kernel
+from pocket_arcade.agents.aids.shaping import Shaping
 from pocket_arcade.envs.core.options import Option
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.bitboards import as_int, count
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.match3.cascade import count_combos, find_runs, pack
 from pocket_arcade.envs.match3.env import Match3
 from pocket_arcade.envs.match3.rules import Boards, DragState, Rules

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from pocket_arcade.agents.curriculum import Curriculum
+from pocket_arcade.agents.aids.curriculum import Curriculum
 from pocket_arcade.envs.core.options import Option
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.puzzle.env import MAX_SCRAMBLE, Puzzle

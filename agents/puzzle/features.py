@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pocket_arcade.agents.features import Features
-from pocket_arcade.envs.core.kernel import kernel
+from pocket_arcade.agents.aids.features import Features
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.puzzle.env import Puzzle
 from pocket_arcade.envs.puzzle.rules import DIRECTIONS
 

@@ -14,7 +14,7 @@ import numpy as np
 from safetensors.numpy import save_file
 from scipy import signal, sparse
 
-from pocket_arcade.agents.puzzle.estimate import (
+from pocket_arcade.agents.puzzle.approximate.estimate import (
     CODES,
     HIDDEN,
     HIDDEN_ONE,
@@ -29,12 +29,12 @@ from pocket_arcade.agents.puzzle.estimate import (
     pair_list,
     weights_path,
 )
+from pocket_arcade.agents.puzzle.approximate.learned_beam import LearnedBeam
 from pocket_arcade.agents.puzzle.goals import BLANK_LAST, read_goal
-from pocket_arcade.agents.puzzle.learned_beam import LearnedBeam
 from pocket_arcade.agents.puzzle.moves import boards_along
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.files.writing import replacing
+from pocket_arcade.envs.jit.kernel import kernel
 
 BOARDS_PER_ROUND, ROUNDS_KEPT = 4096, 20
 BATCH, BATCHES_PER_ROUND = 512, 12

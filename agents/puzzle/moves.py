@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.puzzle.rules import DIRECTIONS, MOVE_LETTERS, make_rules
 
 Shape: TypeAlias = tuple[int, int]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pocket_arcade.agents.base import Expert
+from pocket_arcade.agents.policies.base import Expert
 from pocket_arcade.envs.core.state import Array, world_range
 from pocket_arcade.envs.puzzle.env import Puzzle
 from pocket_arcade.envs.puzzle.rules import Puzzles

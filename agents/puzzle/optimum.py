@@ -1,7 +1,7 @@
 """The fewest steps that solve a position, for `eval` to tell where an agent lost."""
 
+from pocket_arcade.agents.puzzle.exact.labels import Measure, most_exact_cells
 from pocket_arcade.agents.puzzle.goals import BLANK_LAST, read_goal
-from pocket_arcade.agents.puzzle.labels import Measure, most_exact_cells
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.puzzle.env import Puzzle
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from pocket_arcade.agents.shaping import Shaping
+from pocket_arcade.agents.aids.shaping import Shaping
 from pocket_arcade.envs.core.options import Option
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.puzzle.env import Puzzle

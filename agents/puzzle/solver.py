@@ -6,18 +6,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pocket_arcade.agents.puzzle import anytime
-from pocket_arcade.agents.puzzle.bounds import lower_bound
-from pocket_arcade.agents.puzzle.census import MAX_CENSUS_CELLS, census_of
-from pocket_arcade.agents.puzzle.classroom import read_method, solve_by_the_book
+from pocket_arcade.agents.puzzle.approximate import anytime
+from pocket_arcade.agents.puzzle.exact.bounds import lower_bound
+from pocket_arcade.agents.puzzle.exact.distance_table import MAX_ENUMERATED_CELLS, distance_table_of
+from pocket_arcade.agents.puzzle.exact.ida_star import Deepening
+from pocket_arcade.agents.puzzle.exact.labels import MAX_JOBS, require_exact
+from pocket_arcade.agents.puzzle.exact.proof import prove
+from pocket_arcade.agents.puzzle.exact.tables import (
+    MAX_EXACT_CELLS,
+    PARTITIONS,
+    Tables,
+    has_tables,
+    load_tables,
+)
+from pocket_arcade.agents.puzzle.exact.textbook_solver import read_method, solve_by_the_book
 from pocket_arcade.agents.puzzle.goals import BLANK_LAST, CornerGoal, Goal, read_problem, standard_goal
-from pocket_arcade.agents.puzzle.ida_star import Deepening
 from pocket_arcade.agents.puzzle.incumbent import Incumbent
-from pocket_arcade.agents.puzzle.labels import MAX_JOBS, require_exact
 from pocket_arcade.agents.puzzle.moves import Shape, children, path_of, shortened
-from pocket_arcade.agents.puzzle.proof import prove
 from pocket_arcade.agents.puzzle.solution import Solution, solution_of
-from pocket_arcade.agents.puzzle.tables import MAX_EXACT_CELLS, PARTITIONS, Tables, has_tables, load_tables
 from pocket_arcade.envs.core.options import choice, flag, real_number, whole_number
 from pocket_arcade.envs.core.state import Array
 
@@ -137,8 +143,8 @@ def _search(board: Array, blank: int, settings: Settings) -> Incumbent:
     """From a standard board, toward the goal that has its blank in the cell `blank`."""
     shape, goal = board.shape, standard_goal(board.shape, blank)
     best = Incumbent(board, goal, settings.tap, settings.seconds, settings.progress)
-    if settings.tap and board.size <= MAX_CENSUS_CELLS:
-        best.path, best.nodes = census_of(shape, blank, True).shortest_path(board.ravel())
+    if settings.tap and board.size <= MAX_ENUMERATED_CELLS:
+        best.path, best.nodes = distance_table_of(shape, blank, True).shortest_path(board.ravel())
         best.lower_bound = len(best.path)
     elif settings.uses_tables(shape):
         _search_with_tables(best, load_tables(shape, settings.tables, blank), settings)
@@ -149,10 +155,15 @@ def _search(board: Array, blank: int, settings: Settings) -> Incumbent:
 
 
 def _solve(board: Array, goal: Goal, settings: Settings) -> Solution:
-    if settings.optimal and board.size > MAX_CENSUS_CELLS and not settings.uses_tables(goal.standard_shape):
+    if (
+        settings.optimal
+        and board.size > MAX_ENUMERATED_CELLS
+        and not settings.uses_tables(goal.standard_shape)
+    ):
         raise ValueError(
             f"a shortest solution can be proved only up to {MAX_EXACT_CELLS} cells and on 5x5, and in taps "
-            f"up to {MAX_CENSUS_CELLS} cells; for this {len(board)}x{board.shape[1]} board, give it seconds"
+            f"up to {MAX_ENUMERATED_CELLS} cells; "
+            f"for this {len(board)}x{board.shape[1]} board, give it seconds"
         )
     quick = Settings(settings.tap, settings.tables, None if settings.seconds is None else 0, settings.optimal)
     _get_ready(goal.standard_shape, goal.blank, quick)

@@ -10,7 +10,7 @@ from pocket_arcade.cli.policies import policy_options
 from pocket_arcade.cli.shared import json_option, print_json, set_option
 
 if TYPE_CHECKING:
-    from pocket_arcade.agents.policy import Policy
+    from pocket_arcade.agents.policies.policy import Policy
 
 
 @click.command("benchmark")
@@ -37,8 +37,8 @@ def command(
     as_json: bool,
 ) -> None:
     """Rank agents side by side, on every id by default. A folder of runs counts as one method."""
-    from pocket_arcade.train.evaluation.benchmark.methods import read_methods
-    from pocket_arcade.train.evaluation.benchmark.running import run_benchmark
+    from pocket_arcade.evaluation.benchmark.methods import read_methods
+    from pocket_arcade.evaluation.benchmark.running import run_benchmark
 
     result = run_benchmark(read_methods(policies, {}), ids, episodes, protocol, references, options)
     if as_json:

@@ -17,7 +17,7 @@ _MARKS = {"passed": "ok", "failed": "FAILED", "skipped": "skipped"}
 @json_option
 def command(env_id: str, options: dict[str, Any], as_json: bool) -> int:
     """Check that an id keeps the environment contract."""
-    from pocket_arcade.envs.core.compiler import check_bounds
+    from pocket_arcade.envs.jit.compiler import check_bounds
 
     check_bounds()
     os.environ["SDL_VIDEODRIVER"] = "dummy"  # Gymnasium's checker would open windows

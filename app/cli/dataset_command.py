@@ -10,7 +10,7 @@ from pocket_arcade.cli.policies import policy_options
 from pocket_arcade.cli.shared import id_argument, json_option, print_json, set_option
 
 if TYPE_CHECKING:
-    from pocket_arcade.agents.policy import Policy
+    from pocket_arcade.agents.policies.policy import Policy
 
 
 def _refuse_given(*names: str) -> None:
@@ -35,8 +35,8 @@ def command(
     env_id: str, policies: list[Policy], name: str | None, options: dict[str, Any], as_json: bool, **how: Any
 ) -> None:
     """Write a Minari data set. --agent may also name files from `play --record`."""
-    from pocket_arcade.train.datasets.making import from_games, from_policy
-    from pocket_arcade.train.datasets.recordings import holds_games
+    from pocket_arcade.evaluation.datasets.making import from_games, from_policy
+    from pocket_arcade.evaluation.datasets.recordings import holds_games
 
     if all(holds_games(policy.source, env_id) for policy in policies):
         _refuse_given("episodes", "epsilon", "seed")

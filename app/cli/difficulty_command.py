@@ -11,7 +11,7 @@ from pocket_arcade.cli.policies import policy_options
 from pocket_arcade.cli.shared import json_option, print_json, set_option
 
 if TYPE_CHECKING:
-    from pocket_arcade.agents.policy import Policy
+    from pocket_arcade.agents.policies.policy import Policy
 
 CHART_SUFFIXES, MAX_CHARTED_LEVELS = (".png", ".svg", ".pdf"), 100
 
@@ -48,11 +48,11 @@ def command(
     """
     from tqdm import tqdm
 
-    from pocket_arcade.agents.extras import needing_extra
-    from pocket_arcade.difficulty.rating import ID, rate
-    from pocket_arcade.difficulty.report import CAUTION, report
     from pocket_arcade.envs.core.options import real_number
+    from pocket_arcade.envs.extras import needing_extra
     from pocket_arcade.envs.levels.level_files import read_level, shipped_files
+    from pocket_arcade.evaluation.difficulty.rating import ID, rate
+    from pocket_arcade.evaluation.difficulty.report import CAUTION, report
 
     if "level" in options:
         raise ValueError("name the levels after the command, as in: difficulty 3 mine.toml")
@@ -69,7 +69,7 @@ def command(
         if len(names) > MAX_CHARTED_LEVELS:
             raise ValueError(f"a chart holds at most {MAX_CHARTED_LEVELS} levels, not {len(names):,}")
         with needing_extra("train"):
-            from pocket_arcade.difficulty.chart import save_chart
+            from pocket_arcade.evaluation.difficulty.chart import save_chart
     levels = [(name, read_level(name)) for name in names]
     for policy in policies:
         policy.require_found([ID])

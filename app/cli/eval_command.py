@@ -9,7 +9,7 @@ from pocket_arcade.cli.policies import policy_options
 from pocket_arcade.cli.shared import id_argument, json_option, print_json, set_option
 
 if TYPE_CHECKING:
-    from pocket_arcade.agents.policy import Policy
+    from pocket_arcade.agents.policies.policy import Policy
 
 _CSV_FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -40,8 +40,8 @@ def command(
     """Measure each agent against random and expert play."""
     from tqdm import trange
 
-    from pocket_arcade.train.evaluation import scoring
-    from pocket_arcade.train.evaluation.optimality import Optimum
+    from pocket_arcade.evaluation import scoring
+    from pocket_arcade.evaluation.optimality import Optimum
     from pocket_arcade.train.runs.folder import write_table
 
     if len(policies) > 1 and (rows or regrets):

@@ -8,7 +8,7 @@ from pocket_arcade.envs.registry import listings
 @json_option
 def command(as_json: bool) -> None:
     """List the ids and their agents."""
-    from pocket_arcade.agents.catalog import agent_names
+    from pocket_arcade.agents.policies.catalog import agent_names
 
     agents = {env_id: agent_names(env_id) for env_id in listings()}
     id_width, agents_width = max(map(len, agents)), max(len(", ".join(names)) for names in agents.values())

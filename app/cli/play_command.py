@@ -19,8 +19,8 @@ from pocket_arcade.cli.shared import id_argument, make_env, seed_option, set_opt
 def command(env_id: str, seed: int | None, record: Path | None, options: dict[str, Any]) -> None:
     """Play a game yourself. The controls are on screen."""
     from pocket_arcade.envs.display.window import has_display
+    from pocket_arcade.evaluation.datasets.recordings import Recorder
     from pocket_arcade.play import play
-    from pocket_arcade.train.datasets.recordings import Recorder
 
     env = make_env(env_id, options)
     if record is not None and str(options.get("opponent")).lower() == "person":

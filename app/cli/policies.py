@@ -39,7 +39,7 @@ def showing_policy_errors(command: Command) -> Command:
 
     @wraps(command)
     def run(*arguments: Any, **keywords: Any) -> Any:
-        from pocket_arcade.agents.users_code import is_marked
+        from pocket_arcade.agents.policies.users_code import is_marked
 
         try:
             return command(*arguments, **keywords)
@@ -60,7 +60,7 @@ def policy_options(
     def decorate(command: Command) -> Command:
         @wraps(command)
         def run(agents: Any, batched: bool, wrappers: Any, vec_normalize: Any, **others: Any) -> Any:
-            from pocket_arcade.agents.policy import Policy
+            from pocket_arcade.agents.policies.policy import Policy
 
             if most is not None and len(agents) > most:
                 raise ValueError(

@@ -16,9 +16,9 @@ from pocket_arcade.cli.shared import json_option, make_env, print_json, regret_o
 def command(file: Path, game: int | None, regret: bool, out: Path | None, as_json: bool) -> None:
     """Rate the games of `play --record` against the expert, and show them. --json alone shows nothing."""
     from pocket_arcade.animation import episode_frames, present
+    from pocket_arcade.evaluation.datasets.rating import describe, rate
+    from pocket_arcade.evaluation.datasets.recordings import read_games
     from pocket_arcade.marks import regret_marks
-    from pocket_arcade.train.datasets.rating import describe, rate
-    from pocket_arcade.train.datasets.recordings import read_games
 
     recording = read_games(file)
     if game is not None and game > len(recording.games):

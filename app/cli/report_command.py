@@ -20,7 +20,7 @@ import click
 )
 def command(folders: tuple[Path, ...], out: Path) -> None:
     """Draw the learning curves of runs or sweeps, with a table."""
-    from pocket_arcade.agents.extras import needing_extra
+    from pocket_arcade.envs.extras import needing_extra
 
     with needing_extra("train"):
         from pocket_arcade.train.runs.report import REPORT_FILE, write_report

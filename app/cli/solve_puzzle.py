@@ -111,7 +111,7 @@ def _solver(
     for name, value in settings.items():
         if value is not None and value is not False and value != "small":
             raise ValueError(f"--{name} is for the expert, not for --agent {agent}")
-    from pocket_arcade.agents.puzzle.value import value_solver
+    from pocket_arcade.agents.puzzle.approximate.value import value_solver
 
     return toward_any_goal(value_solver(agent, beam))
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 import click
 
 from pocket_arcade.cli.shared import BAD_INPUT, complain, json_option, print_json, video_option
-from pocket_arcade.envs.core.waiting import wait_for
+from pocket_arcade.envs.core.threads import wait_for
 from pocket_arcade.envs.files.reading import read_text
 
 MAX_FILE_MEGABYTES = 10

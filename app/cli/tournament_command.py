@@ -22,7 +22,7 @@ def command(
     An AGENT is rusher, zoner, blocker, or anything that eval takes as --agent.
     """
     from pocket_arcade.envs.duel.spec import DUEL_ID
-    from pocket_arcade.train.evaluation.tournament import named_policies, round_robin
+    from pocket_arcade.evaluation.tournament import named_policies, round_robin
 
     result = round_robin(DUEL_ID, named_policies(agents, batched), rounds, seed, options)
     if as_json:

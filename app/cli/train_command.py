@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from pocket_arcade.agents.policies.card import PLAN_FILE
 from pocket_arcade.cli.shared import id_argument, json_option, print_json, set_option
 from pocket_arcade.cli.training import algo_option, command_line, resume_hint, training_options
 
@@ -20,8 +21,8 @@ from pocket_arcade.cli.training import algo_option, command_line, resume_hint, t
 @json_option
 def command(env_id: str, out: Path | None, device: str, resume: bool, as_json: bool, **asked: Any) -> None:
     """Train an agent from the id's recipe, into a folder."""
-    from pocket_arcade.agents.extras import needing_extra
-    from pocket_arcade.train.evaluation.scoring import describe
+    from pocket_arcade.envs.extras import needing_extra
+    from pocket_arcade.evaluation.scoring import describe
     from pocket_arcade.train.runs import folder as run_folder
     from pocket_arcade.train.runs.request import Request, make_plan, resumed_plan
     from pocket_arcade.train.runs.trials import poor_prospects
@@ -47,7 +48,7 @@ def command(env_id: str, out: Path | None, device: str, resume: bool, as_json: b
         "minutes": request.minutes,
         "device": None if device == "cpu" else device,
     }
-    with resume_hint(folder / run_folder.PLAN_FILE, "train", env_id, **flags):
+    with resume_hint(folder / PLAN_FILE, "train", env_id, **flags):
         with needing_extra("train"):
             from pocket_arcade.train.runs.loop import train
         summary = train(plan, folder, device, resume)

@@ -9,7 +9,7 @@ from pocket_arcade.cli.policies import policy_options
 from pocket_arcade.cli.shared import id_argument, regret_option, seed_option, set_option, video_option
 
 if TYPE_CHECKING:
-    from pocket_arcade.agents.policy import Policy
+    from pocket_arcade.agents.policies.policy import Policy
 
 
 @click.command("watch")

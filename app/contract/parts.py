@@ -8,9 +8,9 @@ import numpy as np
 from pocket_arcade.agents import make_agent
 from pocket_arcade.contract.checks import Check, Setup, require, require_same
 from pocket_arcade.contract.trials import rollout
-from pocket_arcade.envs.core.kernel import checking_types
 from pocket_arcade.envs.core.observation import make_observation, observation_kinds
 from pocket_arcade.envs.core.state import copy_state, leaves, take_worlds
+from pocket_arcade.envs.jit.kernel import checking_types
 from pocket_arcade.envs.registry import listings
 
 WORLDS = 3

@@ -21,13 +21,13 @@ CHECKS = (
 LONGEST_FAULT = 400  # characters
 
 
-class Outcome(NamedTuple):
+class CheckResult(NamedTuple):
     check: Check
     status: Literal["passed", "failed", "skipped"]
     detail: str | None = None
 
 
-def run_checks(setup: Setup) -> Iterator[Outcome]:
+def run_checks(setup: Setup) -> Iterator[CheckResult]:
     """It stops early where the game cannot be played at all."""
     for check in CHECKS:
         outcome = _outcome_of(check, setup)
@@ -36,13 +36,13 @@ def run_checks(setup: Setup) -> Iterator[Outcome]:
             return
 
 
-def _outcome_of(check: Check, setup: Setup) -> Outcome:
+def _outcome_of(check: Check, setup: Setup) -> CheckResult:
     try:
         check.run(setup)
     except NotApplicableError as reason:
-        return Outcome(check, "skipped", str(reason))
+        return CheckResult(check, "skipped", str(reason))
     except BrokenPromiseError as fault:
-        return Outcome(check, "failed", textwrap.shorten(str(fault), LONGEST_FAULT, placeholder=" ..."))
+        return CheckResult(check, "failed", textwrap.shorten(str(fault), LONGEST_FAULT, placeholder=" ..."))
     except Exception as error:  # A game's own code can raise anything.
-        return Outcome(check, "failed", "".join(traceback.format_exception(error, limit=-3)).strip())
-    return Outcome(check, "passed")
+        return CheckResult(check, "failed", "".join(traceback.format_exception(error, limit=-3)).strip())
+    return CheckResult(check, "passed")

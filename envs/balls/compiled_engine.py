@@ -22,9 +22,9 @@ from pocket_arcade.envs.balls.physics import (
     TOO_FAST,
     Box,
 )
-from pocket_arcade.envs.core.kernel import kernel, pinned
 from pocket_arcade.envs.core.rng import mix
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel, pinned
 
 DONE, OUT_OF_SUBSTEPS, OUT_OF_ROOM = range(3)
 MAX_NEAR_PAIRS = 32_000_000  # twice those of a million balls packed tight

@@ -11,11 +11,11 @@ from pocket_arcade.envs.balls.rules import FRAMES_PER_STEP, HEADINGS, Arenas, Ru
 from pocket_arcade.envs.balls.sensors import observation_bounds
 from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.game import Game
-from pocket_arcade.envs.core.kernel import pinned
 from pocket_arcade.envs.core.options import MaxSteps, Option
 from pocket_arcade.envs.core.renderer import render_metadata
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.core.vector import ArcadeVectorEnv
+from pocket_arcade.envs.jit.kernel import pinned
 
 # Even a ball with all the energy of the rest, at 5 * sqrt(1,000) pixels per frame, needs only 64 substeps.
 MAX_BALLS = 1000

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pocket_arcade.envs.balls.physics import INDEX_BITS, INDEX_MASK, MAX_CONTACTS
-from pocket_arcade.envs.core.kernel import kernel, uncompiled
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel, uncompiled
 
 MARGIN = 4.0  # in radii of the smallest ball: at the game's speeds a list outlasts a step
 SAFE_DRIFT = 0.499 * MARGIN

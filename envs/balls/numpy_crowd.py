@@ -18,9 +18,9 @@ from pocket_arcade.envs.balls.physics import (
     TOO_FAST,
     Box,
 )
-from pocket_arcade.envs.core.kernel import uncompiled
 from pocket_arcade.envs.core.rng import mix
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import uncompiled
 
 # An entry of the broad phase is one integer: its cell, then its ball, then a bit that marks a guest.
 _TAG_BITS = MAX_BALLS.bit_length() + 1

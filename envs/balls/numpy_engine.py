@@ -8,8 +8,8 @@ from pocket_arcade.envs.balls import compiled_engine
 from pocket_arcade.envs.balls.neighbours import Discs
 from pocket_arcade.envs.balls.numpy_crowd import Crowd, advance_frame, collide_all, mix_array
 from pocket_arcade.envs.balls.physics import INDEX_BITS, MAX_FRAME_TRAVEL, ROUNDING, TOO_FAST, Box
-from pocket_arcade.envs.core.kernel import uncompiled
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import uncompiled
 
 MAX_SMALL_WORLD = 1500  # balls; beyond it, a grid finds the contacts sooner than a sweep
 FEW_CONTACTS = 32  # up to here, a Python loop is quicker than rounds of array operations

@@ -5,9 +5,9 @@ import numpy as np
 from pocket_arcade.envs.balls.env import Balls
 from pocket_arcade.envs.balls.rules import Arenas, Rules
 from pocket_arcade.envs.balls.sensors import SIGHT, velocity_reading
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.observation import Observation, unit_box
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel
 
 ROWS = 16  # about as many balls as are in sight, on average
 COLUMNS = 7

@@ -9,10 +9,10 @@ from pocket_arcade.envs.balls.env import Balls
 from pocket_arcade.envs.balls.physics import RADIUS
 from pocket_arcade.envs.balls.pictures import CYAN, FLOOR, ORANGE
 from pocket_arcade.envs.balls.rules import Arenas, Rules
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.display.drawing import BAD, Color
 from pocket_arcade.envs.display.sprites import Atlas, PixelObservation, fill, make_atlas, overlay, paste
+from pocket_arcade.envs.jit.kernel import kernel
 
 REACH = 84.0  # from the ship to each edge, in the game's pixels
 PHASES = 4  # sprites per pixel along each axis, so that a place shows more finely than the pixels

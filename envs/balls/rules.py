@@ -14,9 +14,9 @@ from pocket_arcade.envs.balls.compiled_engine import advance_frame
 from pocket_arcade.envs.balls.neighbours import Discs, Neighbours, new_neighbours
 from pocket_arcade.envs.balls.physics import RADIUS, Box
 from pocket_arcade.envs.balls.sensors import OBSERVATION_SIZE, sense
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.rng import random_unit
 from pocket_arcade.envs.core.state import Array, Episodes, begin_episode, finish_step, new_episodes
+from pocket_arcade.envs.jit.kernel import kernel
 
 TOUCH = 2 * RADIUS  # the ship is the size of a ball
 SHIP_START = (160.0, 500.0)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from pocket_arcade.envs.balls.physics import Box
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel
 
 SIGHT = 100.0  # pixels from the ship's centre
 SPEED_RANGE = 4.0  # the velocity that reads as 1, in launch speeds

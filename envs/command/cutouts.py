@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pygame
 
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.display.sprites import Atlas, make_atlas, overlay
+from pocket_arcade.envs.jit.kernel import kernel
 
 
 class Cutouts(NamedTuple):

@@ -13,11 +13,11 @@ from pocket_arcade.envs.command.pad import BUTTON_NAMES, KICK, NUMPAD, pad_keys,
 from pocket_arcade.envs.command.rules import ATTACKS, COUNTER_WINDOW, LATEST_IMPACT, Fights, Rules
 from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.game import Adjustable, Game
-from pocket_arcade.envs.core.kernel import pinned
 from pocket_arcade.envs.core.options import MaxSteps, Option
 from pocket_arcade.envs.core.renderer import render_metadata
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.core.vector import ArcadeVectorEnv
+from pocket_arcade.envs.jit.kernel import pinned
 
 PRESS_MOVES = {"shoryuken": "623P", "hadouken": "236P", "hurricane kick": "214K", "throw": "63214P"}
 ARCADE_MOVES = PRESS_MOVES | {"sonic boom": "[4]6P", "super hadouken": "236236P"}

@@ -17,8 +17,8 @@ from pocket_arcade.envs.command.movelist import MoveSet
 from pocket_arcade.envs.command.notation import Move
 from pocket_arcade.envs.command.pad import MIRRORED, NEUTRAL, NUMPAD, POSITIONS
 from pocket_arcade.envs.command.priority import Pattern, accepted_positions, by_priority
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel
 
 NO_MOVE = -1
 # Beside the buttons' bits: a direction was entered, and where the fighter is.

@@ -17,9 +17,9 @@ from pocket_arcade.envs.command.rules import (
     SCORE,
     Fights,
 )
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.observation import Observation, unit_box
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel
 
 # The time to impact is a thermometer: each entry rises from 0 to 1 between two of these, as the impact nears.
 IMPACT_MARKS = np.array([0, 1, 2, 3, 4, 5, 7, 9, 12, 16, 21, 28, 38, 52, 70, 95, LATEST_IMPACT])

@@ -29,10 +29,10 @@ from pocket_arcade.envs.command.rules import (
     Rules,
 )
 from pocket_arcade.envs.command.scenery import BOARDS, ICE, SKY
-from pocket_arcade.envs.core.kernel import kernel, pinned
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.display.drawing import ACCENT, BACKGROUND, BAD, GOOD, INK, PANEL, new_surface
 from pocket_arcade.envs.display.sprites import Atlas, PixelObservation, fill, make_atlas, paste
+from pocket_arcade.envs.jit.kernel import kernel, pinned
 
 # Where each band begins, as a share of the height.
 PROMPT, TIMERS, STAGE, FLOOR, BAR, FOOT = range(6)

@@ -12,9 +12,9 @@ from pocket_arcade.envs.command.matcher import IN_AIR, NO_MOVE, ON_GROUND, Match
 from pocket_arcade.envs.command.movelist import MoveList, read_moves
 from pocket_arcade.envs.command.notation import MAX_CHARGE, MAX_WINDOW, RULE_SETS
 from pocket_arcade.envs.command.pad import NEUTRAL, NUMPAD, SOCD_RULES, Stick, parse_pad
-from pocket_arcade.envs.core.kernel import kernel, pinned
 from pocket_arcade.envs.core.options import choice, flag
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel, pinned
 
 _FACINGS = "right", "left"
 _LONG_AGO = MAX_CHARGE + MAX_WINDOW + 2  # any longer gap has the same effect

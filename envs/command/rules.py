@@ -19,9 +19,9 @@ from pocket_arcade.envs.command.matcher import (
 )
 from pocket_arcade.envs.command.movelist import MoveSet
 from pocket_arcade.envs.command.pad import BOTH, KICK, NEUTRAL, POSITIONS, PUNCH
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.rng import random_below, random_unit
 from pocket_arcade.envs.core.state import Array, Episodes, begin_episode, finish_step, new_episodes
+from pocket_arcade.envs.jit.kernel import kernel
 
 ATTACKS = 10
 SOONEST_IMPACT, LATEST_IMPACT = 70, 129

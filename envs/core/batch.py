@@ -10,12 +10,12 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from pocket_arcade.envs.core.game import GameT
-from pocket_arcade.envs.core.kernel import checking_types
 from pocket_arcade.envs.core.observation import make_observation
 from pocket_arcade.envs.core.options import refuse_unknown, seed_number, whole_number
 from pocket_arcade.envs.core.rng import draw_starts, streams
 from pocket_arcade.envs.core.state import Array, copy_state, leaves, take_worlds, world_range
 from pocket_arcade.envs.files.reading import MEGABYTE
+from pocket_arcade.envs.jit.kernel import checking_types
 
 MAX_WORLDS = 1_000_000
 MAX_STATE_MEGABYTES, MAX_OBSERVATION_MEGABYTES = 500, 2000

@@ -7,8 +7,9 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from pocket_arcade.envs.core.batch import Batch
-from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.core.threads import Stepper
+from pocket_arcade.envs.core.options import whole_number
+from pocket_arcade.envs.core.state import Array, world_range
+from pocket_arcade.envs.core.threads import MAX_THREADS, ThreadPool
 
 
 class Transition(NamedTuple):
@@ -31,7 +32,7 @@ class StepLoop:
         self, batch: Batch[Any], autoreset: AutoresetMode, threads: int = 1, cut: int | None = None
     ) -> None:
         self.batch, self.autoreset = batch, autoreset
-        self._stepper = Stepper(batch, threads)
+        self._pool = ThreadPool(whole_number("threads", threads, 1, MAX_THREADS))
         self._cut = cut
         # Each sees the state that a step left, before any reset. Wrappers add themselves here.
         self.watchers: list[Callable[[Transition], None]] = []
@@ -43,9 +44,9 @@ class StepLoop:
         batch.load_actions(actions)
         over = batch.ended()
         if not np.count_nonzero(over):
-            self._stepper.step(batch.everyone)
+            self._step_marked(batch.everyone)
         else:
-            self._stepper.step(~over)
+            self._step_marked(~over)
             if self.autoreset is AutoresetMode.DISABLED:
                 episodes.reward[over] = 0.0
             else:
@@ -61,5 +62,16 @@ class StepLoop:
             batch.restart(ended)
         return transition
 
+    def _step_marked(self, marked: Array) -> None:
+        batch = self.batch
+        if self._pool.threads == 1:
+            batch.step(batch.state, batch.actions, marked)
+            return
+
+        def step_share(_: int, own: slice) -> None:  # worlds never interact, so the split changes no result
+            batch.step(world_range(batch.state, own.start, own.stop), batch.actions[own], marked[own])
+
+        self._pool.share(step_share, batch.worlds)
+
     def close(self) -> None:
-        self._stepper.close()
+        self._pool.close()

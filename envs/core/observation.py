@@ -7,9 +7,9 @@ import numpy as np
 from gymnasium import spaces
 
 from pocket_arcade.envs.core.game import GameT
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.options import choice
 from pocket_arcade.envs.core.state import Array, StateT
+from pocket_arcade.envs.jit.kernel import kernel
 
 
 class Observation(ABC, Generic[GameT, StateT]):

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel
 
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)

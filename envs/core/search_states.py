@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from pocket_arcade.envs.core.batch import Batch
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.rng import mix
 from pocket_arcade.envs.core.state import Array, join_worlds, take_worlds
+from pocket_arcade.envs.jit.kernel import kernel
 
 
 def _read_only(array: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from pocket_arcade.envs.core.kernel import kernel
+from pocket_arcade.envs.jit.kernel import kernel
 
 Array: TypeAlias = NDArray[Any]
 

@@ -1,46 +1,59 @@
-"""Steps a batch on several threads. Worlds never interact, so the split changes no result."""
+"""One pool of threads, for work that is mostly kernels, which release the GIL."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import pairwise
-from typing import Any
-
-from pocket_arcade.envs.core.batch import Batch
-from pocket_arcade.envs.core.options import whole_number
-from pocket_arcade.envs.core.state import Array, world_range
+from typing import Any, TypeVar
 
 MAX_THREADS = 256
+POLL_SECONDS = 0.05  # on Windows, Ctrl-C cannot interrupt a wait that has no timeout
+GRACE_SECONDS = 1.0  # after Ctrl-C: a step on shared arrays ends in time, and whole episodes are abandoned
+Part = TypeVar("Part")
 
 
-class Stepper:
-    def __init__(self, batch: Batch[Any], threads: int) -> None:
-        self._batch = batch
-        self._threads = min(whole_number("threads", threads, 1, MAX_THREADS), batch.worlds)
-        edges = [batch.worlds * share // self._threads for share in range(self._threads + 1)]
-        self._shares = [(world_range(batch.state, *ends), slice(*ends)) for ends in pairwise(edges)]
-        self._pool: ThreadPoolExecutor | None = None
-        self._pool_process = 0
+def wait_for(*tasks: Future[Any]) -> None:
+    """A wait that Ctrl-C can interrupt."""
+    while wait(tasks, POLL_SECONDS).not_done:
+        pass
+
+
+class ThreadPool:
+    """The calling thread and its helpers. Parts keep their order, so a result never depends on timing."""
+
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+        self._helpers: ThreadPoolExecutor | None = None
+        self._process = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Stepper, (self._batch, self._threads)
+        return ThreadPool, (self.threads,)
 
-    def step(self, active: Array) -> None:
-        step, actions = self._batch.step, self._batch.actions
-        if self._threads == 1:
-            step(self._batch.state, actions, active)
-            return
-        if self._pool is None or self._pool_process != os.getpid():  # threads do not survive a fork
-            self._pool, self._pool_process = ThreadPoolExecutor(self._threads - 1), os.getpid()
-        own, *others = [(state, actions[worlds], active[worlds]) for state, worlds in self._shares]
-        tasks = [self._pool.submit(step, *share) for share in others]
+    def split(self, count: int) -> list[slice]:
+        """Each thread's share of `count` things."""
+        threads = max(min(self.threads, count), 1)
+        return [slice(*ends) for ends in pairwise(count * number // threads for number in range(threads + 1))]
+
+    def share(self, work: Callable[[int, slice], Part], count: int) -> list[Part]:
+        """Calls `work` with each thread's number and share. It raises only once the helpers are done."""
+        own, *others = enumerate(self.split(count))
+        if not others:
+            return [work(*own)]
+        if self._helpers is None or self._process != os.getpid():  # threads do not survive a fork
+            self._helpers, self._process = ThreadPoolExecutor(self.threads - 1), os.getpid()
+        tasks = [self._helpers.submit(work, *share) for share in others]
         try:
-            step(*own)
-        finally:
-            wait(tasks)
-        for task in tasks:
-            task.result()
+            first = work(*own)
+            wait_for(*tasks)
+        except KeyboardInterrupt:
+            wait(tasks, GRACE_SECONDS)
+            raise
+        except BaseException:
+            wait_for(*tasks)
+            raise
+        return [first, *(task.result() for task in tasks)]
 
     def close(self) -> None:
-        if self._pool is not None:
-            self._pool.shutdown(wait=False)
-            self._pool = None
+        if self._helpers is not None:
+            self._helpers.shutdown(wait=False)
+            self._helpers = None

@@ -12,9 +12,9 @@ import pygame
 from gymnasium import spaces
 
 from pocket_arcade.envs.core.game import GameT
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.observation import Observation
 from pocket_arcade.envs.core.state import Array, StateT
+from pocket_arcade.envs.jit.kernel import kernel
 
 
 class Atlas(NamedTuple):

@@ -11,9 +11,9 @@ import numpy as np
 
 from pocket_arcade.envs.command.matcher import IN_AIR, NO_MOVE, ON_GROUND, read_pad, wait
 from pocket_arcade.envs.command.pad import AXES, POSITIONS
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.duel.frame_data import HIGH_GUARD, LOW_GUARD, MAX_SPEED, THROW, Body, Tables
+from pocket_arcade.envs.jit.kernel import kernel
 
 # The columns that the opponent can see. FRAME counts up in a move, and down in any other timed action.
 X, Y, SPEED_X, SPEED_Y, FACING, HEALTH, ACTION, FRAME = range(8)

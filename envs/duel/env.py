@@ -9,7 +9,6 @@ from gymnasium import spaces
 from pocket_arcade.envs.command.matcher import memory_sizes
 from pocket_arcade.envs.command.pad import BUTTON_NAMES, NUMPAD, POSITIONS, pad_keys, pad_meaning
 from pocket_arcade.envs.core.env import ArcadeEnv
-from pocket_arcade.envs.core.kernel import pinned
 from pocket_arcade.envs.core.options import MaxSteps, Option
 from pocket_arcade.envs.core.renderer import render_metadata
 from pocket_arcade.envs.core.state import Array
@@ -27,6 +26,7 @@ from pocket_arcade.envs.duel.frame_data import (
 )
 from pocket_arcade.envs.duel.rules import CLOCK, Rounds, Rules
 from pocket_arcade.envs.duel.scripts import MIX, SCRIPTS, unpacked
+from pocket_arcade.envs.jit.kernel import pinned
 
 FRAMES_PER_STEP, DELAY = 4, 12
 

@@ -4,7 +4,6 @@ import numpy as np
 
 from pocket_arcade.envs.command.matcher import memory_sizes
 from pocket_arcade.envs.command.pad import POSITIONS
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.observation import Observation, unit_box
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.duel.combat import (
@@ -31,6 +30,7 @@ from pocket_arcade.envs.duel.combat import (
 )
 from pocket_arcade.envs.duel.env import Duel
 from pocket_arcade.envs.duel.rules import CLOCK, OWN, SEEN, Rounds, Rules
+from pocket_arcade.envs.jit.kernel import kernel
 
 # Times and distances are thermometers: each entry rises from 0 to 1 between two neighbouring marks.
 FRAME_MARKS = np.array([0, 3, 6, 10, 15, 22, 32, 48], np.float32)

@@ -11,7 +11,6 @@ from pocket_arcade.envs.command.icons import ICON, button_icon, stick_icon
 from pocket_arcade.envs.command.matcher import memory_sizes
 from pocket_arcade.envs.command.pad import POSITIONS
 from pocket_arcade.envs.command.scenery import BOARDS, FIRE, GOLD, ICE, SKY, WIDTH
-from pocket_arcade.envs.core.kernel import kernel, pinned
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.display.drawing import BACKGROUND, GOOD, INK, MUTED, new_surface
 from pocket_arcade.envs.display.sprites import Atlas, PixelObservation, fill, make_atlas, paste
@@ -21,6 +20,7 @@ from pocket_arcade.envs.duel.env import Duel
 from pocket_arcade.envs.duel.figures import UNITS_PER_PIXEL, Figure, action_figure, move_figure
 from pocket_arcade.envs.duel.frame_data import MAX_FRAMES
 from pocket_arcade.envs.duel.rules import CLOCK, OWN, SEEN, Rounds, Rules
+from pocket_arcade.envs.jit.kernel import kernel, pinned
 
 # Where each band begins, as a share of the height. The health bars are above them all.
 PROGRESS, TIME, STAGE, FLOOR, PAD = range(5)

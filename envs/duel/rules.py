@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from pocket_arcade.envs.command.matcher import memory_sizes
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.rng import random_below
 from pocket_arcade.envs.core.state import Array, Episodes, begin_episode, finish_step, new_episodes
 from pocket_arcade.envs.duel.combat import (
@@ -26,6 +25,7 @@ from pocket_arcade.envs.duel.combat import (
 )
 from pocket_arcade.envs.duel.frame_data import PADS, Tables
 from pocket_arcade.envs.duel.scripts import BITS_PER_PAD, HELD, KIND, MEMORY, MIX, PLAN, script_action
+from pocket_arcade.envs.jit.kernel import kernel
 
 # The observation: the frames left, the opponent's visible columns as they were, then the player's whole row.
 CLOCK, SEEN, OWN = 0, 1, 1 + VISIBLE

@@ -7,7 +7,6 @@ Its distances suit the standard frame data.
 import numpy as np
 
 from pocket_arcade.envs.command.pad import BUTTON_NAMES, NUMPAD, POSITIONS
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.rng import random_below
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.duel.combat import (
@@ -31,6 +30,7 @@ from pocket_arcade.envs.duel.combat import (
     move_of,
 )
 from pocket_arcade.envs.duel.frame_data import PADS, Tables
+from pocket_arcade.envs.jit.kernel import kernel
 
 SCRIPTS = "rusher", "zoner", "blocker", "random"
 RUSHER, ZONER, BLOCKER, RANDOM, MIX = range(5)

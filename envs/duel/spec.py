@@ -21,7 +21,7 @@ DUEL = GameSpec(
         "zoner": "pocket_arcade.agents.duel.scripted:Zoner",
         "blocker": "pocket_arcade.agents.duel.scripted:Blocker",
     },
-    opponent="pocket_arcade.agents.opponent:PolicyOpponent",
+    opponent="pocket_arcade.agents.policies.opponent:PolicyOpponent",
     features="pocket_arcade.agents.duel.features:DuelFeatures",
     shaping="pocket_arcade.agents.duel.shaping:DuelShaping",
     data="pocket_arcade.agents.duel",

@@ -24,7 +24,6 @@ from pocket_arcade.envs.command.scenery import (
     draw_spark,
     stage,
 )
-from pocket_arcade.envs.core.kernel import uncompiled
 from pocket_arcade.envs.core.state import Array, copy_state
 from pocket_arcade.envs.display.drawing import (
     ACCENT,
@@ -48,6 +47,7 @@ from pocket_arcade.envs.duel.figures import UNITS_PER_PIXEL, Figure, action_figu
 from pocket_arcade.envs.duel.frame_data import FRAMES_PER_SECOND, Attack
 from pocket_arcade.envs.duel.rules import CLOCK, Rounds
 from pocket_arcade.envs.duel.scripts import KIND, SCRIPTS, unpacked
+from pocket_arcade.envs.jit.kernel import uncompiled
 
 INPUTS_Y = HEADER_HEIGHT + HEIGHT + 20
 SIZE = WIDTH, INPUTS_Y + 20

@@ -8,9 +8,9 @@ from typing import cast
 
 import numpy as np
 
-from pocket_arcade.envs.core.bitboards import Bitboards, Planes, as_int, first_bit, load, to_planes
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.bitboards import Bitboards, Planes, as_int, first_bit, load, to_planes
+from pocket_arcade.envs.jit.kernel import kernel
 
 
 def constants(*numbers: int) -> list[int]:

@@ -5,9 +5,9 @@ All of it is worked out from the board as the wave finds it, so the order of the
 
 import numpy as np
 
-from pocket_arcade.envs.core.bitboards import Bitboards, Planes, any_set, as_int, count
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.bitboards import Bitboards, Planes, any_set, as_int, count
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.levels.board import (
     BOMB,
     CELLS,

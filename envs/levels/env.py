@@ -12,11 +12,11 @@ from gymnasium import spaces
 
 from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.game import Game
-from pocket_arcade.envs.core.kernel import pinned, uncompiled
 from pocket_arcade.envs.core.options import MaxSteps, Option
 from pocket_arcade.envs.core.renderer import render_metadata
 from pocket_arcade.envs.core.state import Array, new_episodes
 from pocket_arcade.envs.core.vector import ArcadeVectorEnv
+from pocket_arcade.envs.jit.kernel import pinned, uncompiled
 from pocket_arcade.envs.levels import rules
 from pocket_arcade.envs.levels.board import (
     ACTIONS,

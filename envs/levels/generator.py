@@ -1,8 +1,8 @@
 """Draws a level from a world's random stream. Its left half mirrors its right."""
 
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.rng import random_below
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.levels.board import (
     CELLS,
     COLOR,

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pocket_arcade.envs.core.bitboards import any_set
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.rng import random_below
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.bitboards import any_set
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.levels.board import (
     CELLS,
     COLOR,

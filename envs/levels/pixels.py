@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pocket_arcade.envs.core.kernel import kernel, pinned
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.display.drawing import BACKGROUND, INK, blend
 from pocket_arcade.envs.display.sprites import Atlas, PixelObservation, fill, make_atlas, overlay, paste
+from pocket_arcade.envs.jit.kernel import kernel, pinned
 from pocket_arcade.envs.levels.art import FROST, WOODS, floor_sprite, piece_sprite, shade_of
 from pocket_arcade.envs.levels.board import (
     CELLS,

@@ -10,7 +10,9 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from pocket_arcade.envs.core.bitboards import (
+from pocket_arcade.envs.core.rng import random_below
+from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.bitboards import (
     PLANES,
     Bitboards,
     Planes,
@@ -23,9 +25,7 @@ from pocket_arcade.envs.core.bitboards import (
     load,
     to_planes,
 )
-from pocket_arcade.envs.core.kernel import kernel
-from pocket_arcade.envs.core.rng import random_below
-from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel
 
 MIN_SIDE, MAX_SIDE = 3, 16
 MIN_COLORS, MAX_COLORS = 3, 10

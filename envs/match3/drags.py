@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pocket_arcade.envs.core.bitboards import Planes, any_set, from_planes
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.rng import random_below
 from pocket_arcade.envs.core.state import Array, finish_step
+from pocket_arcade.envs.jit.bitboards import Planes, any_set, from_planes
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.match3.cascade import occupied, pack
 from pocket_arcade.envs.match3.rules import (
     DIRECTIONS,

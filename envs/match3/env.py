@@ -16,11 +16,11 @@ from gymnasium import spaces
 
 from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.game import Game
-from pocket_arcade.envs.core.kernel import pinned
 from pocket_arcade.envs.core.options import MaxSteps, Option, flag
 from pocket_arcade.envs.core.renderer import render_metadata
 from pocket_arcade.envs.core.state import Array, new_episodes
 from pocket_arcade.envs.core.vector import ArcadeVectorEnv
+from pocket_arcade.envs.jit.kernel import pinned
 from pocket_arcade.envs.match3 import drags, swaps
 from pocket_arcade.envs.match3.boards import LETTERS, read_board, tile_marks
 from pocket_arcade.envs.match3.cascade import MAX_COLORS, MAX_SIDE, MIN_COLORS, MIN_SIDE, make_layout

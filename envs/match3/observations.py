@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pocket_arcade.envs.core.kernel import kernel, pinned
 from pocket_arcade.envs.core.observation import Observation, unit_box
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel, pinned
 from pocket_arcade.envs.match3.env import DragGame, Match3
 from pocket_arcade.envs.match3.rules import HELD, Boards
 

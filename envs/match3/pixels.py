@@ -3,12 +3,12 @@
 import numpy as np
 import pygame
 
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.display import drawing
 from pocket_arcade.envs.display.drawing import BACKGROUND, INK, MUTED, PANEL, blend
 from pocket_arcade.envs.display.gems import GEMS
 from pocket_arcade.envs.display.sprites import Atlas, PixelObservation, paste
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.match3.env import Match3
 from pocket_arcade.envs.match3.rules import HELD, Boards
 

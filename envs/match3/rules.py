@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from pocket_arcade.envs.core.bitboards import Planes, any_set, as_int, count
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array, Episodes, begin_episode
+from pocket_arcade.envs.jit.bitboards import Planes, any_set, as_int, count
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.match3.cascade import (
     Layout,
     collapse,

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pocket_arcade.envs.core.bitboards import Bitboards, Planes, any_set, as_int, first_bit
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.rng import random_below
 from pocket_arcade.envs.core.state import Array, finish_step
+from pocket_arcade.envs.jit.bitboards import Bitboards, Planes, any_set, as_int, first_bit
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.match3.cascade import (
     HAS_LEFT,
     HAS_RIGHT,

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pocket_arcade.envs.core.bitboards import as_int, from_planes
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.bitboards import as_int, from_planes
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.match3.cascade import Layout, collapse, count_combos, find_runs, pack, refill, unpack
 from pocket_arcade.envs.match3.env import Match3
 

@@ -10,11 +10,11 @@ from gymnasium import spaces
 
 from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.game import Adjustable, Game
-from pocket_arcade.envs.core.kernel import pinned
 from pocket_arcade.envs.core.options import MaxSteps, Option
 from pocket_arcade.envs.core.renderer import render_metadata
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.core.vector import ArcadeVectorEnv
+from pocket_arcade.envs.jit.kernel import pinned
 from pocket_arcade.envs.puzzle import rules
 from pocket_arcade.envs.puzzle.boards import read_tiles
 from pocket_arcade.envs.puzzle.rules import MAX_SIDE, MIN_SIDE, Puzzles, Rules

@@ -1,8 +1,8 @@
 """The sliding puzzle as planes. Its "flat" observation is the core's: each cell's tile, one-hot."""
 
-from pocket_arcade.envs.core.kernel import kernel, pinned
 from pocket_arcade.envs.core.observation import Observation, unit_box
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.kernel import kernel, pinned
 from pocket_arcade.envs.puzzle.env import Puzzle
 from pocket_arcade.envs.puzzle.rules import Puzzles
 

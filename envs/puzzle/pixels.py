@@ -3,12 +3,12 @@
 import numpy as np
 import pygame
 
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.display import drawing
 from pocket_arcade.envs.display.drawing import BACKGROUND
 from pocket_arcade.envs.display.sprites import Atlas, PixelObservation, paste
 from pocket_arcade.envs.files.reading import MEGABYTE
+from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.puzzle.env import Puzzle
 from pocket_arcade.envs.puzzle.faces import home_color, picture_surface
 from pocket_arcade.envs.puzzle.rules import Puzzles

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pocket_arcade.envs.core.kernel import kernel
 from pocket_arcade.envs.core.rng import mix, random_below
 from pocket_arcade.envs.core.state import Array, Episodes, begin_episode, finish_step, new_episodes
+from pocket_arcade.envs.jit.kernel import kernel
 
 MIN_SIDE, MAX_SIDE = 2, 10
 MOVE_LETTERS = "URDL"

@@ -25,6 +25,6 @@ PUZZLE = GameSpec(
     shaping="pocket_arcade.agents.puzzle.shaping:PuzzleShaping",
     curriculum="pocket_arcade.agents.puzzle.curriculum:PuzzleCurriculum",
     optimum="pocket_arcade.agents.puzzle.optimum:fewest_steps_counter",
-    cost_to_go="pocket_arcade.agents.puzzle.value",
+    cost_to_go="pocket_arcade.agents.puzzle.approximate.value",
     data="pocket_arcade.agents.puzzle",
 )

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pocket_arcade.agents import make_agent
-from pocket_arcade.agents.features import features_for
+from pocket_arcade.agents.aids.features import features_for
 from pocket_arcade.envs.balls import World
 
 ID = "BallDodge-v0"

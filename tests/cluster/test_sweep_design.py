@@ -22,7 +22,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from torch.utils.tensorboard import SummaryWriter
 
 from pocket_arcade.train.runs import request
-from pocket_arcade.train.sweep import cluster, parcel, running
+from pocket_arcade.train.sweep import cluster, running, transfer
 from pocket_arcade.train.sweep.pool import worker_devices
 from pocket_arcade.train.sweep.ranking import describe_sweep
 from pocket_arcade.train.sweep.search import Range, choose_variants
@@ -248,27 +248,27 @@ def test_a_damaged_record_is_named(cli, handed, edit, cause):
 
 def test_a_run_lands_in_an_order_that_survives_a_kill(tmp_path, monkeypatch):
     names = ["evaluation.json", "progress.csv", "latest.safetensors", "card.json", "run.json"]
-    parcel.unpack(sent := {name: name.encode() for name in names}, tmp_path)
-    packer = parcel.Packer(tmp_path)
+    transfer.unpack(sent := {name: name.encode() for name in names}, tmp_path)
+    packer = transfer.Packer(tmp_path)
     assert (packer.changes(), packer.changes()) == (sent, {})
-    landed, replacing = [], parcel.replacing
-    monkeypatch.setattr(parcel, "replacing", lambda path: landed.append(path) or replacing(path))
-    parcel.unpack(sent, tmp_path)
+    landed, replacing = [], transfer.replacing
+    monkeypatch.setattr(transfer, "replacing", lambda path: landed.append(path) or replacing(path))
+    transfer.unpack(sent, tmp_path)
     assert landed == [tmp_path / name for name in reversed(names)]
     packer.changes()
-    parcel.unpack({"latest.safetensors": b"further"}, tmp_path)
+    transfer.unpack({"latest.safetensors": b"further"}, tmp_path)
     assert packer.changes() == {"latest.safetensors": b"further"}
     assert not (tmp_path / "evaluation.json").exists()
 
 
-def test_tensorboard_follows_a_trial_whose_files_arrive_in_parcels(tmp_path):
-    packer, steps = parcel.Packer(tmp_path / "node"), []
+def test_tensorboard_follows_a_trial_whose_files_arrive_in_pieces(tmp_path):
+    packer, steps = transfer.Packer(tmp_path / "node"), []
     board = EventAccumulator(str(tmp_path / "caller" / "tensorboard"))
     with SummaryWriter(tmp_path / "node" / "tensorboard") as writer:
         for step in range(3):
             writer.add_scalar("return", 1.0, step)
             writer.flush()
-            parcel.unpack(packer.changes(), tmp_path / "caller")
+            transfer.unpack(packer.changes(), tmp_path / "caller")
             steps.append([scalar.step for scalar in board.Reload().Scalars("return")])
     assert steps == [[0], [0, 1], [0, 1, 2]]
 

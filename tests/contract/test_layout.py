@@ -12,7 +12,7 @@ from pocket_arcade.envs.registry import OUR_GAMES
 
 GAMES = sorted(spec.name for spec in OUR_GAMES)
 OWN = {game: game for game in GAMES} | {"duel": "duel|command"}  # it is built on the recogniser
-SHARED = "core|display|files|spec|exports|text"
+SHARED = "core|jit|display|files|spec|exports|text"
 # Names and flags may be added here, and never taken away.
 PUBLIC_NAMES = {
     "agents": "Agent make_agent",
@@ -54,12 +54,14 @@ def test_every_game_has_the_same_files(game):
 @pytest.mark.parametrize(
     ("folder", "may_import"),
     [
-        ("envs/core", r"envs\.(core|display|files|spec|registry)"),
+        ("envs/core", r"envs\.(core|jit|display|files|spec|registry)"),
+        ("envs/jit", r"envs\.(jit|files|core\.state)"),
         *((f"envs/{game}", rf"envs\.({SHARED}|{own})") for game, own in OWN.items()),
-        ("envs/display", r"envs\.(core|display|files)"),
+        ("envs/display", r"envs\.(core|jit|display|files)"),
         ("envs/files", r"envs\.files"),
         ("agents", "envs|agents"),
-        ("train", "envs|agents|train"),
+        ("evaluation", "envs|agents|evaluation"),
+        ("train", "envs|agents|evaluation|train"),
     ],
 )
 def test_each_layer_imports_only_those_below_it(folder, may_import):
@@ -73,8 +75,8 @@ def test_no_import_circle():
 
 def test_shared_code_names_no_game():
     names = rf"(?i:puzzle|match-?3|\bballs?\b|dodge|command ?input|duel)|(envs|agents)\.({'|'.join(GAMES)})\b"
-    found = files_with(names, "envs/core", "envs/display", "agents", "train")
-    shared = [path for path in found if path.split("/")[1] not in GAMES]
+    found = files_with(names, "envs/core", "envs/display", "agents", "evaluation", "train")
+    shared = [path for path in found if path.split("/")[1] not in (*GAMES, "difficulty")]  # it rates levels
     assert shared == ["train/value.py"]
 
 
@@ -93,9 +95,9 @@ def test_examples_import_public_names_alone():
     assert all(name in import_module(module).__all__ for module, _, name in ours)
 
 
-def test_the_internals_of_numba_stay_in_the_core_and_those_of_ray_unused():
-    users = files_with(r"^\s*(from|import) (numba|llvmlite)", "envs", "agents", "train", "app")
-    assert {path.rpartition("/")[0] for path in users} == {"envs/core"}
+def test_the_internals_of_numba_stay_in_jit_and_those_of_ray_unused():
+    users = files_with(r"^\s*(from|import) (numba|llvmlite)", "envs", "agents", "evaluation", "train", "app")
+    assert {path.rpartition("/")[0] for path in users} == {"envs/jit"}
     assert not files_with(r"\bray\.(\w+\.)*_|unittest", "train", "app")
 
 
@@ -104,8 +106,10 @@ def test_rules_know_nothing_of_gymnasium_or_pygame():
 
 
 def test_one_decorator_compiles_every_kernel_with_exact_arithmetic_and_no_threads():
-    assert files_with(r"\bn?jit\b|Dispatcher\(", "envs", "agents", "train") == ["envs/core/compiler.py"]
-    assert not files_with(r"fastmath\s*=|parallel\s*=", "envs/core")
+    assert files_with(r"(?<!envs\.)\bn?jit\b|Dispatcher\(", "envs", "agents", "evaluation", "train") == [
+        "envs/jit/compiler.py"
+    ]
+    assert not files_with(r"fastmath\s*=|parallel\s*=", "envs/jit")
 
 
 @pytest.mark.parametrize("module", PUBLIC_NAMES)

@@ -11,12 +11,12 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from pocket_arcade.envs.core.compiler import _announce
-from pocket_arcade.envs.core.kernel import checking_types
 from pocket_arcade.envs.core.rng import mix
+from pocket_arcade.envs.jit.compiler import _announce
+from pocket_arcade.envs.jit.kernel import checking_types
 from pocket_arcade.plugin import ArcadeEnv, Episodes, Game, kernel, new_episodes, pinned, render_metadata
 
-HEAD = "from pocket_arcade.envs.core.kernel import kernel\n"
+HEAD = "from pocket_arcade.envs.jit.kernel import kernel\n"
 HELPER = HEAD + "BONUS = {}\n@kernel\ndef bonus():\n    return BONUS\n"
 CALLERS = {
     "by name": "from toy_helper import bonus\n@kernel\ndef score(x):\n    return x + bonus()\n",

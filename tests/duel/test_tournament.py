@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import minimize
 
 import pocket_arcade as pa
-from pocket_arcade.train.evaluation.elo import ratings
+from pocket_arcade.evaluation.elo import ratings
 
 
 def chances(elo):

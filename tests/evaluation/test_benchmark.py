@@ -12,14 +12,14 @@ from scipy import stats
 from support import RELEASED
 
 import pocket_arcade as pa
-from pocket_arcade.agents.catalog import shipped_agents
-from pocket_arcade.agents.policy import Policy
+from pocket_arcade.agents.policies.catalog import shipped_agents
+from pocket_arcade.agents.policies.policy import Policy
 from pocket_arcade.envs.registry import OUR_GAMES
-from pocket_arcade.train.evaluation import yardsticks
-from pocket_arcade.train.evaluation.benchmark import progress, running
-from pocket_arcade.train.evaluation.benchmark.protocol import numbers, read_protocol
-from pocket_arcade.train.evaluation.benchmark.references import recorded_play
-from pocket_arcade.train.evaluation.benchmark.results import Benchmark, Cell
+from pocket_arcade.evaluation import baselines
+from pocket_arcade.evaluation.benchmark import progress, running
+from pocket_arcade.evaluation.benchmark.protocol import numbers, read_protocol
+from pocket_arcade.evaluation.benchmark.references import recorded_play
+from pocket_arcade.evaluation.benchmark.results import Benchmark, Cell
 
 PUZZLE, SWAP = "Puzzle8-v0", "Match3Swap-v0"
 OUR_IDS = [env_id for game in OUR_GAMES for env_id in game.ids]
@@ -93,21 +93,21 @@ def test_a_better_expert_changes_no_benchmark_score(monkeypatch):
     def swaps():
         return row_of(pa.benchmark({"mine": first}, SWAP, 5, references=False), "mine", SWAP)
 
-    before, recorded = swaps(), yardsticks.recorded_returns
-    monkeypatch.setattr(yardsticks, "recorded_returns", lambda env_id: 2 * recorded(env_id))
+    before, recorded = swaps(), baselines.recorded_returns
+    monkeypatch.setattr(baselines, "recorded_returns", lambda env_id: 2 * recorded(env_id))
     after = swaps()
     assert after["benchmark_score"] == before["benchmark_score"]
     assert after["score"] != before["score"]
 
 
 def test_an_observation_is_for_the_users_policy_and_replays_no_record(monkeypatch):
-    plays, play = [], yardsticks.play_policy
+    plays, play = [], baselines.play_policy
 
     def noting(env_id, options, seeds, policy, *others, **how):
         plays.append((policy.name, options))
         return play(env_id, options, seeds, policy, *others, **how)
 
-    monkeypatch.setattr(yardsticks, "play_policy", noting)
+    monkeypatch.setattr(baselines, "play_policy", noting)
     table = pa.benchmark(first, SWAP, 3, observation="flat")
     assert plays == [("first", {"observation": "flat"}), ("random", {}), ("heuristic", {})]
     assert {"ppo", "expert"} <= set(table.references)
@@ -197,9 +197,9 @@ def test_bad_input_gets_one_line(cli, arguments, cause):
 
 @pytest.mark.parametrize("env_id", OUR_IDS)
 def test_the_protocol_and_the_shipped_agents_are_on_record(env_id):
-    """`benchmarks/record_protocol.py` writes the records."""
+    """`tools/record_protocol.py` writes the records."""
     protocol = read_protocol()
-    episodes = yardsticks.EpisodeSet(env_id, {}, protocol.episodes, protocol.seed)
+    episodes = baselines.EpisodeSet(env_id, {}, protocol.episodes, protocol.seed)
     scale = protocol.scales[env_id]
     assert scale.random_return == pytest.approx(episodes.random_returns.mean())
     assert len(numbers(scale.expert_returns)) == protocol.episodes
@@ -208,6 +208,6 @@ def test_the_protocol_and_the_shipped_agents_are_on_record(env_id):
 
 
 def test_a_recorded_agent_plays_as_on_record():
-    episodes = yardsticks.EpisodeSet(PUZZLE, {}, 100, 0)
+    episodes = baselines.EpisodeSet(PUZZLE, {}, 100, 0)
     played, recorded = episodes.play(Policy("ppo")), recorded_play("ppo", episodes)
     assert np.mean(played.returns == recorded.returns) > 0.9  # another processor may round a tie otherwise

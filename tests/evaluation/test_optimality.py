@@ -10,11 +10,11 @@ import pygame
 import pytest
 
 import pocket_arcade as pa
-from pocket_arcade.agents.policy import Policy
+from pocket_arcade.agents.policies.policy import Policy
 from pocket_arcade.envs.display.drawing import BAD, GOOD, MARGIN
+from pocket_arcade.evaluation import baselines, optimality
 from pocket_arcade.film import filming
 from pocket_arcade.marks import TICK_WIDTH
-from pocket_arcade.train.evaluation import optimality, yardsticks
 
 ID, SMALL = "Puzzle8-v0", {"rows": 2, "columns": 3, "max_steps": 40}
 
@@ -136,15 +136,15 @@ def test_watch_marks_each_mistake():
 
 @pytest.fixture
 def expert_episodes(monkeypatch, tmp_path):
-    """An empty cache of yardsticks, and the number of episodes in each run of the expert."""
-    counts, play = [], yardsticks.play_policy
+    """An empty cache of baselines, and the number of episodes in each run of the expert."""
+    counts, play = [], baselines.play_policy
 
     def counting(env_id, options, seeds, policy, *others, **how):
         counts.extend([len(seeds)] * (policy.name == "expert"))
         return play(env_id, options, seeds, policy, *others, **how)
 
-    monkeypatch.setattr(yardsticks, "play_policy", counting)
-    monkeypatch.setattr("pocket_arcade.train.evaluation.cache.cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(baselines, "play_policy", counting)
+    monkeypatch.setattr("pocket_arcade.evaluation.cache.cache_folder", lambda: tmp_path)
     return counts
 
 
@@ -159,7 +159,7 @@ def test_the_expert_plays_an_episode_once_for_each_seed_and_options(expert_episo
 
 def test_a_damaged_cache_costs_only_the_work(expert_episodes, tmp_path):
     before = pa.evaluate("heuristic", ID, 3, 1, **SMALL).summary
-    for path in (tmp_path / "yardsticks").iterdir():
+    for path in (tmp_path / "baselines").iterdir():
         path.write_text(path.read_text()[:-4])
     assert pa.evaluate("heuristic", ID, 3, 1, **SMALL).summary == before
     assert expert_episodes == [3, 3]

@@ -14,8 +14,8 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 import pocket_arcade as pa
 from pocket_arcade.agents import make_agent
-from pocket_arcade.agents.policy import Policy
-from pocket_arcade.train.evaluation.episodes import play_policy
+from pocket_arcade.agents.policies.policy import Policy
+from pocket_arcade.evaluation.episodes import play_policy
 
 pytestmark = pytest.mark.slow
 SHORT = {"max_steps": 30}

@@ -14,7 +14,7 @@ from support import ROOT
 
 pytestmark = pytest.mark.wheel
 
-SOURCES = {"app": "", "envs": "envs/", "agents": "agents/", "train": "train/"}
+SOURCES = {"app": "", "envs": "envs/", "agents": "agents/", "evaluation": "evaluation/", "train": "train/"}
 
 
 @pytest.fixture(scope="module")

@@ -9,11 +9,11 @@ from PIL import Image
 from scipy.stats import binomtest
 
 from pocket_arcade.agents import make_agent
-from pocket_arcade.agents.policy import Policy
-from pocket_arcade.difficulty.chart import save_chart
-from pocket_arcade.difficulty.rating import rate
+from pocket_arcade.agents.policies.policy import Policy
 from pocket_arcade.envs.levels.level_files import read_level
-from pocket_arcade.train.evaluation.scoring import episode_set
+from pocket_arcade.evaluation.difficulty.chart import save_chart
+from pocket_arcade.evaluation.difficulty.rating import rate
+from pocket_arcade.evaluation.scoring import episode_set
 
 GAMES = 40
 POLICIES = """

@@ -7,8 +7,8 @@ from levels.levels_oracle import Oracle, cells_of
 from pocket_arcade.agents import make_agent
 from pocket_arcade.agents.levels import features
 from pocket_arcade.agents.levels.raw_network import PlanesNetwork
-from pocket_arcade.agents.policy import Policy
-from pocket_arcade.train.evaluation.scoring import episode_set, options_for
+from pocket_arcade.agents.policies.policy import Policy
+from pocket_arcade.evaluation.scoring import episode_set, options_for
 
 LEVELS = list(range(1, 37))
 

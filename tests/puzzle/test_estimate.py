@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from puzzle.oracle import shuffled
 
-from pocket_arcade.agents.puzzle import estimate, fit_estimate
-from pocket_arcade.agents.puzzle.learned_beam import LearnedBeam
+from pocket_arcade.agents.puzzle import fit_estimate
+from pocket_arcade.agents.puzzle.approximate import estimate
+from pocket_arcade.agents.puzzle.approximate.learned_beam import LearnedBeam
 from pocket_arcade.agents.puzzle.moves import boards_along
 
 

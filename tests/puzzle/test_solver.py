@@ -12,21 +12,14 @@ from puzzle.oracle import depths, goal_of, grid, neighbours, played, reference_b
 from support import reference_rows
 
 from pocket_arcade.agents import make_agent
-from pocket_arcade.agents.puzzle import (
-    anytime,
-    distance,
-    distances,
-    ida_star,
-    incumbent,
-    progress,
-    solve,
-    tables,
-)
-from pocket_arcade.agents.puzzle.bounds import lower_bound
+from pocket_arcade.agents.puzzle import distance, distances, incumbent, progress, solve
+from pocket_arcade.agents.puzzle.approximate import anytime
+from pocket_arcade.agents.puzzle.approximate.peeling import Peeler
+from pocket_arcade.agents.puzzle.exact import ida_star, tables
+from pocket_arcade.agents.puzzle.exact.bounds import lower_bound
+from pocket_arcade.agents.puzzle.exact.pruning import STATE_SHIFT, move_machine
+from pocket_arcade.agents.puzzle.exact.tables import load_tables
 from pocket_arcade.agents.puzzle.moves import children
-from pocket_arcade.agents.puzzle.peeling import Peeler
-from pocket_arcade.agents.puzzle.pruning import STATE_SHIFT, move_machine
-from pocket_arcade.agents.puzzle.tables import load_tables
 
 HARD = [[11, 15, 9, 13], [3, 12, 10, 14], [4, 7, 6, 2], [8, 5, 1, 0]]  # 6 moves along an 80-move solution
 SMALL_SHAPES = [(rows, columns) for rows in range(2, 9) for columns in range(2, 9) if rows * columns <= 16]

@@ -8,7 +8,7 @@ import sys
 import pytest
 from PIL import Image
 
-from pocket_arcade.agents.puzzle import tables
+from pocket_arcade.agents.puzzle.exact import tables
 from pocket_arcade.envs.display import drawing
 
 HARDEST_EIGHT = "8 6 7 2 5 4 3 0 1"

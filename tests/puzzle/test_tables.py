@@ -9,8 +9,8 @@ from collections import deque
 import numpy as np
 import pytest
 
-from pocket_arcade.agents.puzzle import table_files
-from pocket_arcade.agents.puzzle.patterns import (
+from pocket_arcade.agents.puzzle.exact import table_files
+from pocket_arcade.agents.puzzle.exact.patterns import (
     WORD,
     build_table,
     group_distance,
@@ -18,14 +18,14 @@ from pocket_arcade.agents.puzzle.patterns import (
     table_words,
     words_per_layout,
 )
-from pocket_arcade.agents.puzzle.table_files import cached_table
-from pocket_arcade.agents.puzzle.tables import PARTITIONS
+from pocket_arcade.agents.puzzle.exact.table_files import cached_table
+from pocket_arcade.agents.puzzle.exact.tables import PARTITIONS
 
 CONTENT = np.arange(64, dtype=np.uint8)
 SLOW_BUILDER = """
 import sys
 import numpy as np
-from pocket_arcade.agents.puzzle.table_files import cached_table
+from pocket_arcade.agents.puzzle.exact.table_files import cached_table
 
 def build():
     print("building", flush=True)

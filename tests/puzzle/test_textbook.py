@@ -8,8 +8,9 @@ import pytest
 from puzzle.oracle import depths, goal_of, grid, played, replay
 from support import ROOT
 
-from pocket_arcade.agents.puzzle import solve, textbook
-from pocket_arcade.agents.puzzle.classroom import HEURISTICS
+from pocket_arcade.agents.puzzle import solve
+from pocket_arcade.agents.puzzle.exact import textbook
+from pocket_arcade.agents.puzzle.exact.textbook_solver import HEURISTICS
 
 GOAL = (4, 1, 0, 6, 3, 7, 2, 5)  # 2x4
 BOARD = [[4, 3, 1], [7, 0, 5], [8, 6, 2]]

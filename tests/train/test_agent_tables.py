@@ -6,7 +6,7 @@ import shutil
 import pytest
 from support import ROOT
 
-from pocket_arcade.agents.catalog import shipped_agents
+from pocket_arcade.agents.policies.catalog import shipped_agents
 from pocket_arcade.envs.registry import OUR_GAMES
 from pocket_arcade.train.runs import trials
 from pocket_arcade.train.runs.algorithms import ALGORITHMS
@@ -70,4 +70,4 @@ def test_train_warns_before_it_starts(cli, monkeypatch, tmp_path):
 def test_every_pair_that_train_accepts_has_a_trial_or_a_shipped_agent(script, env_id):
     accepted = {algo for algo in ALGORITHMS if script("recipe_trials").plan_for(env_id, algo)}
     missing = accepted - {*trials.recorded_trials(env_id), *shipped_agents(env_id)}
-    assert not missing, f"run python benchmarks/recipe_trials.py {env_id}"
+    assert not missing, f"run python tools/recipe_trials.py {env_id}"

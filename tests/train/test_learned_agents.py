@@ -12,10 +12,10 @@ from stable_baselines3 import DQN, PPO
 from support import ROOT, run_python
 
 from pocket_arcade.agents import make_agent
-from pocket_arcade.agents.catalog import shipped_agents
+from pocket_arcade.agents.policies.catalog import shipped_agents
 from pocket_arcade.agents.puzzle import distance
 from pocket_arcade.envs.registry import listings
-from pocket_arcade.train.evaluation.scoring import play_evaluation
+from pocket_arcade.evaluation.scoring import play_evaluation
 from pocket_arcade.train.runs.request import Request, make_plan
 from pocket_arcade.train.runs.training_env import TrainingEnv
 
@@ -168,7 +168,7 @@ def test_without_the_extra_the_install_line_is_named(cli, monkeypatch):
     for name in [
         name
         for name in sys.modules
-        if name.startswith(("pocket_arcade.agents.learned", "pocket_arcade.train.ppo"))
+        if name.startswith(("pocket_arcade.agents.policies.learned", "pocket_arcade.train.ppo"))
     ]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "torch", None)

@@ -6,10 +6,10 @@ import pytest
 import torch
 
 from pocket_arcade.agents import make_agent
-from pocket_arcade.agents.features import features_for
-from pocket_arcade.agents.networks import Lstm
-from pocket_arcade.agents.torch_networks import has_bfloat16, trainable
-from pocket_arcade.agents.weights import as_arrays, write_tensors
+from pocket_arcade.agents.aids.features import features_for
+from pocket_arcade.agents.networks.layers import Lstm
+from pocket_arcade.agents.networks.trainable import has_bfloat16, trainable
+from pocket_arcade.agents.networks.weights import as_arrays, write_tensors
 from pocket_arcade.envs.core.game import make_game
 from pocket_arcade.envs.registry import OUR_GAMES
 from pocket_arcade.train.runs.request import Request, learner_class, make_plan

@@ -11,7 +11,8 @@ import pytest
 from PIL import Image
 from support import ROOT, tuned
 
-from pocket_arcade.agents import kept_files, weights
+from pocket_arcade.agents.networks import weights
+from pocket_arcade.agents.policies import kept_files
 from pocket_arcade.train.runs.loop import Run
 
 TINY = {"worlds": 16, "rollout_steps": 8, "layers": [8], "validations": 2, "checkpoint_seconds": 0}

@@ -14,8 +14,8 @@ from filelock import FileLock
 from support import tuned
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from pocket_arcade.agents.shaping import Shaping
-from pocket_arcade.agents.weights import read_tensors
+from pocket_arcade.agents.aids.shaping import Shaping
+from pocket_arcade.agents.networks.weights import read_tensors
 from pocket_arcade.train.runs import loop as running
 from pocket_arcade.train.runs.loop import Run, opened_run, train
 from pocket_arcade.train.runs.request import Request, make_plan

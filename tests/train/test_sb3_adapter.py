@@ -13,9 +13,9 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from pocket_arcade.envs.registry import listings
+from pocket_arcade.evaluation.worlds import Stream, derive_seeds
 from pocket_arcade.train import make_sb3_env
 from pocket_arcade.train.runs.algorithms import LEARNERS
-from pocket_arcade.train.worlds import Stream, derive_seeds
 
 EASY = {"Puzzle8-v0": {"scramble": 2}}  # so that some episodes are won
 

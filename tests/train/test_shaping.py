@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from pocket_arcade.agents.base import expert_for
+from pocket_arcade.agents.policies.base import expert_for
 from pocket_arcade.envs.balls.physics import RADIUS
 from pocket_arcade.envs.command.rules import FACING_LEFT
 from pocket_arcade.train.runs.request import Request, make_plan

@@ -10,8 +10,8 @@ import pytest
 import torch
 from support import run_python
 
-from pocket_arcade.agents.team import Team
-from pocket_arcade.agents.weights import NETWORK, read_tensors, under
+from pocket_arcade.agents.networks.weights import NETWORK, read_tensors, under
+from pocket_arcade.envs.core.threads import ThreadPool
 from pocket_arcade.train.runs import request
 from pocket_arcade.train.runs.loop import train
 from pocket_arcade.train.runs.request import Request, make_plan
@@ -54,6 +54,21 @@ def test_threads_change_nothing_that_the_learner_meets(env_id):
     np.testing.assert_equal(met(3), met(1))
 
 
+@pytest.mark.parametrize("error", [ValueError, KeyboardInterrupt])
+def test_an_error_is_raised_only_once_the_helpers_have_written(error):
+    written = []
+
+    def work(number, _):
+        if not number:
+            raise error
+        time.sleep(0.1)
+        written.append(number)
+
+    with closing(ThreadPool(2)) as pool, pytest.raises(error):
+        pool.share(work, 2)
+    assert written == [1]
+
+
 def test_ctrl_c_ends_the_wait_for_another_thread():
     """Like Ctrl-C on Windows, `interrupt_main` does not wake a thread that waits with no timeout."""
     released, finished = threading.Event(), threading.Event()
@@ -66,8 +81,8 @@ def test_ctrl_c_ends_the_wait_for_another_thread():
             finished.set()
 
     try:
-        with closing(Team(2)) as team, pytest.raises(KeyboardInterrupt):
-            team.share(work, 2)
+        with closing(ThreadPool(2)) as pool, pytest.raises(KeyboardInterrupt):
+            pool.share(work, 2)
         assert not finished.is_set()
     finally:
         released.set()

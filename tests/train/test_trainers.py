@@ -4,8 +4,8 @@ import torch
 from support import ROOT, run_python, tuned
 
 from pocket_arcade.agents import make_agent
+from pocket_arcade.agents.networks.weights import read_tensors, write_tensors
 from pocket_arcade.agents.puzzle import distances
-from pocket_arcade.agents.weights import read_tensors, write_tensors
 from pocket_arcade.envs.registry import listings
 from pocket_arcade.train.runs.algorithms import ALGORITHMS
 from pocket_arcade.train.runs.request import Request, learner_class, make_plan

@@ -7,11 +7,11 @@ import pytest
 import torch
 from support import ROOT
 
-from pocket_arcade.agents.card import BEST_FILE, read_card
+from pocket_arcade.agents.networks.weights import load_weights, write_tensors
+from pocket_arcade.agents.policies.card import BEST_FILE, read_card
 from pocket_arcade.agents.puzzle import boards_at_distance, distances
-from pocket_arcade.agents.puzzle.value import cost_network, value_solver
-from pocket_arcade.agents.puzzle.value_search import MOVES_PER_UNIT, CostToGo
-from pocket_arcade.agents.weights import load_weights, write_tensors
+from pocket_arcade.agents.puzzle.approximate.value import cost_network, value_solver
+from pocket_arcade.agents.puzzle.approximate.value_search import MOVES_PER_UNIT, CostToGo
 from pocket_arcade.envs.core.game import make_game
 from pocket_arcade.train.runs.request import Request, learner_class, make_plan
 
@@ -50,7 +50,7 @@ def test_a_distilled_network_values_moves_as_its_teacher_values_boards(tmp_path,
         learner.learn_round()
     learner.card().write(tmp_path)
     write_tensors(tmp_path / BEST_FILE, learner.playing_weights(), {})
-    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    monkeypatch.syspath_prepend(ROOT / "tools")
     script, game = importlib.import_module("distil_value"), learner.env.game
     monkeypatch.setattr(script, "WORLDS", 256)
 

@@ -6,9 +6,9 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
+from pocket_arcade.evaluation.worlds import Stream, derive_seeds
 from pocket_arcade.train.runs.request import Request, make_plan
 from pocket_arcade.train.runs.training_env import TrainingEnv
-from pocket_arcade.train.worlds import Stream, derive_seeds
 from pocket_arcade.wrappers import (
     FeatureObservation,
     ShapedReward,

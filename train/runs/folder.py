@@ -12,7 +12,8 @@ from typing import Any, TypedDict
 
 from filelock import FileLock, Timeout
 
-from pocket_arcade.agents.kept_files import is_reference, keep_copy, reference_to
+from pocket_arcade.agents.policies.card import PLAN_FILE, RUN_FORMAT
+from pocket_arcade.agents.policies.kept_files import is_reference, keep_copy, reference_to
 from pocket_arcade.envs.core.options import whole_number
 from pocket_arcade.envs.files.formats import Format
 from pocket_arcade.envs.files.writing import replacing
@@ -20,8 +21,7 @@ from pocket_arcade.envs.registry import known_id
 from pocket_arcade.train.runs.plan import Plan, source
 from pocket_arcade.train.runs.settings import MAX_STEPS
 
-RUN_FORMAT, EVALUATION_FORMAT = Format("runs"), Format("evaluations")
-PLAN_FILE = "run.json"
+EVALUATION_FORMAT = Format("evaluations")
 LATEST_FILE = "latest.safetensors"
 LOG_FILE = "progress.csv"
 EVALUATION_FILE = "evaluation.json"

@@ -10,16 +10,16 @@ import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from pocket_arcade.agents.base import Agent, AnyEnv
-from pocket_arcade.agents.card import Card
-from pocket_arcade.agents.learned import NetworkAgent
-from pocket_arcade.agents.weights import NETWORK, as_arrays, under
+from pocket_arcade.agents.networks.weights import NETWORK, as_arrays, under
+from pocket_arcade.agents.policies.base import Agent, AnyEnv
+from pocket_arcade.agents.policies.card import Card
+from pocket_arcade.agents.policies.learned import NetworkAgent
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.files.reading import MEGABYTE
+from pocket_arcade.evaluation.worlds import Stream, derive_seeds
 from pocket_arcade.train.runs.plan import Plan
 from pocket_arcade.train.runs.settings import CommonSettings
 from pocket_arcade.train.runs.training_env import TrainingEnv
-from pocket_arcade.train.worlds import Stream, derive_seeds
 
 SettingsT = TypeVar("SettingsT", bound=CommonSettings)
 MAX_SAMPLE_MEGABYTES = 1000

@@ -13,11 +13,12 @@ import torch
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from pocket_arcade.agents.card import BEST_FILE
-from pocket_arcade.agents.weights import read_arrays, read_tensors, write_tensors
+from pocket_arcade.agents.networks.weights import read_arrays, read_tensors, write_tensors
+from pocket_arcade.agents.policies.card import BEST_FILE
 from pocket_arcade.envs.files.formats import convert
-from pocket_arcade.train.evaluation.episodes import play_episodes
-from pocket_arcade.train.evaluation.scoring import evaluate
+from pocket_arcade.evaluation.episodes import play_episodes
+from pocket_arcade.evaluation.scoring import evaluate
+from pocket_arcade.evaluation.worlds import Stream, derive_seeds
 from pocket_arcade.train.runs import folder as run_folder
 from pocket_arcade.train.runs.folder import (
     EVALUATION_FILE,
@@ -29,7 +30,6 @@ from pocket_arcade.train.runs.folder import (
 from pocket_arcade.train.runs.plan import Plan
 from pocket_arcade.train.runs.request import learner_class
 from pocket_arcade.train.runs.threads import playing_on
-from pocket_arcade.train.worlds import Stream, derive_seeds
 
 BAR_FORMAT = "{desc} {percentage:3.0f}%|{bar}| {remaining} left{postfix}"
 STATE_KEY = "standing"  # of the `TrainState` among a checkpoint's notes

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from pocket_arcade.agents.kept_files import with_texts
+from pocket_arcade.agents.policies.kept_files import with_texts
 
 
 @dataclass(frozen=True)

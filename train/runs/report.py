@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from pocket_arcade.envs.files.writing import replacing
-from pocket_arcade.train.evaluation.intervals import half_width, plus_minus
+from pocket_arcade.evaluation.intervals import half_width, plus_minus
 from pocket_arcade.train.runs.folder import FinalEvaluation
 from pocket_arcade.train.runs.results import Group, group_runs, read_runs
 

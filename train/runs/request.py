@@ -9,11 +9,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pocket_arcade.agents.extras import needing_extra
-from pocket_arcade.agents.features import raw_observation
-from pocket_arcade.agents.kept_files import named_paths, reference_to, with_texts
+from pocket_arcade.agents.aids.features import raw_observation
+from pocket_arcade.agents.policies.kept_files import named_paths, reference_to, with_texts
 from pocket_arcade.envs.core.game import make_game
 from pocket_arcade.envs.core.options import choice, declared_options, real_number, seed_number
+from pocket_arcade.envs.extras import needing_extra
 from pocket_arcade.train.runs.algorithms import ALGORITHMS, LEARNERS
 from pocket_arcade.train.runs.plan import Plan, source
 from pocket_arcade.train.runs.recipe import RAW, overridden, own_recipe

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pocket_arcade.agents.policies.card import PLAN_FILE
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.files.reading import read_text
 from pocket_arcade.train.runs.folder import (
     LOG_FILE,
-    PLAN_FILE,
     FinalEvaluation,
     holds_run,
     note,

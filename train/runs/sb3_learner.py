@@ -12,8 +12,8 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from pocket_arcade.agents.encoders import Encoder
-from pocket_arcade.agents.torch_networks import trainable
+from pocket_arcade.agents.networks.encoders import Encoder
+from pocket_arcade.agents.networks.trainable import trainable
 from pocket_arcade.envs.core.options import Option
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.train.runs.learner import Learner, flushing_denormals

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeAlias, get_origin
 
 import msgspec
 
-from pocket_arcade.agents.card import MAX_LAYERS, MAX_UNITS
+from pocket_arcade.agents.policies.card import MAX_LAYERS, MAX_UNITS
 from pocket_arcade.envs.core.options import Option, checked, declared_options, refuse_unknown
 
 MAX_STEPS = 10**12

@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from pocket_arcade.agents.curriculum import Curriculum, curriculum_class
-from pocket_arcade.agents.features import PolicyInput, features_for
-from pocket_arcade.agents.shaping import Shaping, shaping_class
-from pocket_arcade.agents.team import Team
+from pocket_arcade.agents.aids.curriculum import Curriculum, curriculum_class
+from pocket_arcade.agents.aids.features import PolicyInput, features_for
+from pocket_arcade.agents.aids.shaping import Shaping, shaping_class
 from pocket_arcade.envs.core.batch import Batch
 from pocket_arcade.envs.core.game import Game, make_game
 from pocket_arcade.envs.core.loop import StepLoop, Transition
 from pocket_arcade.envs.core.options import declared_options
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.core.threads import ThreadPool
+from pocket_arcade.evaluation.worlds import Stream, derive_seeds
 from pocket_arcade.train.runs.plan import Plan
-from pocket_arcade.train.worlds import Stream, derive_seeds
 
 
 class Outcome(NamedTuple):
@@ -58,9 +58,9 @@ class TrainingEnv:
         self.shaping: Shaping[Any, Any] = build(shaping)
         self.curriculum: Curriculum[Any, Any] = build(curriculum)
         self._loop = StepLoop(self.batch, AutoresetMode.SAME_STEP, plan.settings["threads"])
-        self._team = Team(plan.settings["threads"])
+        self._pool = ThreadPool(plan.settings["threads"])
         # Each thread has features of its own, since those may keep scratch arrays.
-        self._features = [self.features, *(features_for(self.game) for _ in range(self._team.threads - 1))]
+        self._features = [self.features, *(features_for(self.game) for _ in range(self._pool.threads - 1))]
         # A resumed run gets new worlds, and does not replay its first ones.
         self._seeds = derive_seeds(plan.seed, Stream.TRAINING, worlds, steps_done)
         self._returns = np.zeros(worlds)
@@ -107,7 +107,7 @@ class TrainingEnv:
                 self._observations[worlds], previous[worlds], self.state.mask[worlds]
             )
 
-        self.policy_input = _joined(self._team.share(encode, self.batch.worlds))
+        self.policy_input = _joined(self._pool.share(encode, self.batch.worlds))
 
     def readings(self) -> dict[str, Any]:
         """How the episodes since the last call went, in the game's rewards but on the curriculum's starts."""
@@ -120,4 +120,4 @@ class TrainingEnv:
 
     def close(self) -> None:
         self._loop.close()
-        self._team.close()
+        self._pool.close()

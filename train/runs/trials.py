@@ -1,8 +1,8 @@
-"""What each recipe reached in a short trial, as `benchmarks/recipe_trials.py` recorded it."""
+"""What each recipe reached in a short trial, as `tools/recipe_trials.py` recorded it."""
 
 from dataclasses import dataclass
 
-from pocket_arcade.agents.catalog import shipped_agents
+from pocket_arcade.agents.policies.catalog import shipped_agents
 from pocket_arcade.envs.files.formats import Format
 from pocket_arcade.envs.registry import listings
 from pocket_arcade.train.runs.plan import Plan

@@ -1,6 +1,6 @@
 """Runs trials as tasks on a Ray cluster that the user has started.
 
-Nodes share no files. So a task gets its run's folder as a parcel, trains in a scratch folder, and streams the
+Nodes share no files. So a task gets its run's folder as bytes, trains in a scratch folder, and streams the
 changed files back with each report. After a lost node, the next task starts from what had arrived.
 """
 
@@ -16,8 +16,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import urlsplit
 
-from pocket_arcade.agents.extras import needing_extra
-from pocket_arcade.train.sweep.parcel import Packer, Parcel, unpack
+from pocket_arcade.envs.extras import needing_extra
+from pocket_arcade.train.sweep.transfer import Files, Packer, unpack
 from pocket_arcade.train.sweep.worker import LOST, WAIT_SECONDS, Report, run_trial
 
 CONNECT_SECONDS = 5
@@ -66,9 +66,9 @@ def _torch_has_cuda() -> bool:
     return torch.cuda.is_available()
 
 
-def _run_task(name: str, parcel: Parcel, device: str) -> Iterator[tuple[Report, Parcel]]:
+def _run_task(name: str, files: Files, device: str) -> Iterator[tuple[Report, Files]]:
     with TemporaryDirectory() as scratch:
-        unpack(parcel, Path(scratch))
+        unpack(files, Path(scratch))
         packer = Packer(Path(scratch))
         packer.changes()
         for report in run_trial(name, Path(scratch), device):

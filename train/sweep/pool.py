@@ -12,7 +12,7 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
-from pocket_arcade.train.processes import follow_parent
+from pocket_arcade.evaluation.processes import follow_parent
 from pocket_arcade.train.runs.threads import usable_cores
 from pocket_arcade.train.sweep.worker import LOST, WAIT_SECONDS, Report, run_trial
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from statistics import fmean
 from typing import Any
 
-from pocket_arcade.train.evaluation.intervals import half_width, plus_minus
+from pocket_arcade.evaluation.intervals import half_width, plus_minus
 from pocket_arcade.train.sweep.search import spelled
 
 COLUMNS = ("variant", "seeds", "return", "success", "best run")

@@ -1,0 +1,1 @@
+"""Training aids: designed features, shaped rewards and curricula."""

@@ -1,1 +1,0 @@
-"""The benchmark's protocols, and the recorded episodes of the shipped agents."""

@@ -1,0 +1,1 @@
+"""Networks that play on NumPy and train on torch, and their weights on disk."""

@@ -1,0 +1,1 @@
+"""Turns a name, a file or a user's object into a policy."""

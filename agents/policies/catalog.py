@@ -1,0 +1,91 @@
+"""Finds an agent by name."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pocket_arcade.agents.policies.base import Agent, AnyEnv, RandomAgent, batches_of
+from pocket_arcade.agents.policies.card import BEST_FILE, CARD_FILE, Card, read_card
+from pocket_arcade.agents.policies.expert_agent import ExpertAgent
+from pocket_arcade.agents.policies.users_code import names_code
+from pocket_arcade.envs.extras import needing_extra
+from pocket_arcade.envs.registry import listings
+
+UNTRAINED = ("expert", "heuristic", "random")
+
+
+def shipped_agents(env_id: str) -> dict[str, Path]:
+    """The folder of each trained agent that comes with an id."""
+    folder = listings()[env_id].spec.data_path("shipped", env_id) if env_id in listings() else None
+    return {card.parent.name: card.parent for card in sorted(folder.glob(f"*/{CARD_FILE}"))} if folder else {}
+
+
+def _game_agents(env_id: str) -> Mapping[str, str]:
+    return listings()[env_id].spec.agents if env_id in listings() else {}
+
+
+def agent_names(env_id: str) -> list[str]:
+    spec = listings()[env_id].spec if env_id in listings() else None
+    untrained = [name for name in UNTRAINED if name == "random" or spec is None or getattr(spec, name)]
+    return [*untrained, *_game_agents(env_id), *shipped_agents(env_id)]
+
+
+def find_weights(name: str | os.PathLike[str], env_id: str) -> tuple[Card, Path]:
+    """The card and weights of a shipped agent, of a run's best checkpoint, or of one named by its file."""
+    shipped = shipped_agents(env_id).get(name.lower()) if isinstance(name, str) else None
+    path = shipped or Path(name).expanduser()
+    if not path.exists():
+        kinds = f"{', '.join(agent_names(env_id))}, a run's folder, an SB3 .zip or FILE.py:NAME"
+        raise ValueError(f"no agent {str(name)!r} for {env_id or 'this environment'}; choose from: {kinds}")
+    folder = path if path.is_dir() else path.parent
+    weights = path if path.suffix == ".safetensors" else folder / BEST_FILE
+    if not (folder / CARD_FILE).exists() or (path.is_file() and path not in (weights, folder / CARD_FILE)):
+        raise ValueError(f"{path} is not an agent: expected a folder with {CARD_FILE} and {BEST_FILE}")
+    return read_card(folder), weights
+
+
+def trained_options(name: str | os.PathLike[str], env_id: str) -> dict[str, Any]:
+    """The game options that an agent was trained with, if it was trained on this id."""
+    untrained = isinstance(name, str) and name.lower() in (*UNTRAINED, *_game_agents(env_id))
+    if untrained or names_code(name) or Path(name).suffix.lower() == ".zip":
+        return {}
+    card = find_weights(name, env_id)[0]
+    return card.options if card.id == env_id else {}
+
+
+def _id_of(env: AnyEnv) -> str:
+    core: Any = env.unwrapped
+    spec = core.spec or (core.get_attr("spec")[0] if hasattr(core, "get_attr") else None)
+    return str(spec.id) if spec else ""
+
+
+def named_agent(
+    name: str | os.PathLike[str], env: AnyEnv, seed: int | None, vec_normalize: str | os.PathLike[str] | None
+) -> Agent:
+    """An agent of the game, a run or an SB3 `.zip`."""
+    if Path(name).suffix.lower() == ".zip":
+        with needing_extra("train"):
+            from pocket_arcade.agents.policies.sb3_zip import load_zip
+        agent = load_zip(Path(name).expanduser(), env, _id_of(env), vec_normalize)
+    elif vec_normalize is not None:
+        raise ValueError(f"VecNormalize statistics belong to an SB3 model, and {name} is not one")
+    else:
+        agent = _own_agent(name, env, seed)
+    agent.made_from, agent.statistics_file = name, vec_normalize
+    return agent
+
+
+def _own_agent(name: str | os.PathLike[str], env: AnyEnv, seed: int | None) -> Agent:
+    word = name.lower() if isinstance(name, str) else ""
+    if word in ("expert", "heuristic"):
+        return ExpertAgent(env, word)
+    if word == "random":
+        return RandomAgent(env, seed)
+    if word in (own := _game_agents(_id_of(env))):
+        agent: Agent = batches_of(env)[0].game.spec.resolve(own[word])(env, seed)
+        return agent
+    card, weights = find_weights(name, _id_of(env))
+    from pocket_arcade.agents.policies.learned import load_agent
+
+    return load_agent(card, weights, env, seed)

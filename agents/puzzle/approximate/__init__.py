@@ -1,0 +1,1 @@
+"""Searches that find short solutions with no proof."""

@@ -1,0 +1,1 @@
+"""Compilation and its cache. Only this folder uses Numba's internals."""
