@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from pocket_arcade.envs.core.grid import AT_CURSOR, Grid
 from pocket_arcade.envs.core.observation import Observation, unit_box
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.jit.kernel import kernel, pinned
 from pocket_arcade.envs.match3.env import DragGame, Match3
-from pocket_arcade.envs.match3.rules import HELD, Boards
+from pocket_arcade.envs.match3.rules import DIRECTIONS, HELD, Boards
 
 
 @kernel
@@ -46,6 +47,14 @@ class FlatBoard(Observation[Match3, Boards]):
         _write_rows(state.observation, game.cells, game.colors, self._limits, self._repeats, rows)
 
 
+def _places_of_actions(game: Match3) -> list[tuple[int, int, int]]:
+    if isinstance(game, DragGame):
+        moves = [(AT_CURSOR, *way) for way in DIRECTIONS[: game.rules.neighbours.shape[1]]]
+        return [*((cell, 0, 0) for cell in range(game.cells)), *moves, (AT_CURSOR, 0, 0)]
+    width = game.columns
+    return [(a, b // width - a // width, b % width - a % width) for a, b in game.rules.swaps[:, :2].tolist()]
+
+
 class BoardPlanes(FlatBoard):
     """A channel per colour, one for the held cell, and one filled with each share that is left."""
 
@@ -53,3 +62,5 @@ class BoardPlanes(FlatBoard):
         super().__init__(game)
         self._repeats = game.cells
         self.space = unit_box(self._flag_planes + len(self._limits), game.rows, game.columns)
+        held_plane = game.colors if isinstance(game, DragGame) else None
+        self.grid = Grid(game.colors, held_plane, len(self._limits), _places_of_actions(game))

@@ -1,5 +1,6 @@
 """The sliding puzzle as planes. Its "flat" observation is the core's: each cell's tile, one-hot."""
 
+from pocket_arcade.envs.core.grid import Grid
 from pocket_arcade.envs.core.observation import Observation, unit_box
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.jit.kernel import kernel, pinned
@@ -25,6 +26,7 @@ class PuzzlePlanes(Observation[Puzzle, Puzzles]):
     def __init__(self, game: Puzzle) -> None:
         super().__init__(game)
         self.space = unit_box(game.rows * game.columns, game.rows, game.columns)
+        self.grid = Grid(kinds=game.rows * game.columns, cursor=0)
 
     def write(self, state: Puzzles, out: Array) -> None:
         _write_planes(state.tiles, out.reshape(len(out), -1))
