@@ -13,8 +13,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from pocket_arcade.envs.core.game import CommonOptions, Game
-from pocket_arcade.envs.core.options import allowed_values, declared_options
+from pocket_arcade.agents.policies.users_code import names_code
+from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.files.reading import MEGABYTE
 from pocket_arcade.envs.files.writing import replacing
 
@@ -26,15 +26,21 @@ _REFERENCE = re.compile(rf"{FILES_FOLDER}/[0-9a-f]{{{_DIGEST_LENGTH}}}/(?!\.\.?$
 
 
 def named_paths(game: type[Game[Any]], options: Mapping[str, Any]) -> list[str]:
-    """The texts among the options that name a file or a folder. A choice among fixed words never does."""
-    declared = declared_options(game) | declared_options(CommonOptions)
-    free = [
-        value
+    """The texts among the options that name a file or a folder."""
+    return [
+        text
         for name, value in options.items()
-        if name != "observation" and not (name in declared and allowed_values(*declared[name][:2]))
+        for text in (value if isinstance(value, list) else [value])
+        if isinstance(text, str) and game.is_path(name, text) and not names_code(text)
     ]
-    texts = [text for value in free for text in (value if isinstance(value, list) else [value])]
-    return [text for text in texts if isinstance(text, str) and os.path.exists(text)]  # noqa: PTH110 (Path raises)
+
+
+def with_paths(
+    game: type[Game[Any]], options: Mapping[str, Any], change: Callable[[str], str]
+) -> dict[str, Any]:
+    """The options, with each text that names a file or a folder changed."""
+    paths = {name: value for name, value in options.items() if named_paths(game, {name: value})}
+    return {**options, **with_texts(paths, change)}
 
 
 def with_texts(options: Mapping[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
@@ -89,7 +95,7 @@ def _contents(source: Path) -> list[Path]:
 
 def reference_to(source: Path) -> str:
     """Where a run keeps this content, relative to its folder."""
-    digest = hashlib.sha256()
+    source, digest = source.expanduser(), hashlib.sha256()
     for path in _contents(source):
         with path.open("rb") as file:
             digest.update(os.fsencode(Path(os.path.relpath(path, source)).as_posix()))
@@ -100,6 +106,7 @@ def reference_to(source: Path) -> str:
 
 def keep_copy(source: Path, copy: Path) -> None:
     """Files that are there already stay, so a copy that was cut short is completed."""
+    source = source.expanduser()
     for path in _contents(source):
         target = Path(os.path.normpath(copy / os.path.relpath(path, source)))  # a card lies beside weights
         if not target.exists():

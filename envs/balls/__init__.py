@@ -1,11 +1,5 @@
 """Colliding balls: the physics, as `World`, and the dodge game."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from pocket_arcade.envs.exports import lazy_exports
-
-if TYPE_CHECKING:
-    from pocket_arcade.envs.balls.world import World
-
-__all__ = ["World"]
-__getattr__, __dir__ = lazy_exports(__name__, {"World": "pocket_arcade.envs.balls.world"})
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

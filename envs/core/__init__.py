@@ -1,1 +1,1 @@
-"""What every game shares: kernels, seeding, autoreset, masks, copies, windows and videos."""
+"""The engine that every game shares, and its interfaces: Gymnasium, PettingZoo and search."""

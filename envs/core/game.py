@@ -8,7 +8,13 @@ from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
 
 from gymnasium import Space
 
-from pocket_arcade.envs.core.options import Option, checked_options, declared_options, refuse_unknown
+from pocket_arcade.envs.core.options import (
+    Option,
+    checked_options,
+    declared_options,
+    path_options,
+    refuse_unknown,
+)
 from pocket_arcade.envs.core.state import Array, StateT, leaves
 from pocket_arcade.envs.registry import known_id, listings, spec_of
 from pocket_arcade.envs.spec import GameSpec
@@ -67,6 +73,11 @@ class Game(ABC, Generic[StateT]):
         game.common = CommonOptions(**common)
         return game
 
+    @classmethod
+    def is_path(cls, option: str, text: str) -> bool:
+        """Whether a text names a file, of which a run then keeps a copy. By default, the type says so."""
+        return option in path_options(cls)
+
     @property
     def spec(self) -> GameSpec:
         return spec_of(self.name)
@@ -97,6 +108,12 @@ class Game(ABC, Generic[StateT]):
     def fit_actions(self, actions: Array) -> None:
         """May bring finite continuous actions into the space, in place. Any left outside it are refused."""
 
+    def hide(self, state: StateT) -> None:
+        """Replaces, in place, what a player may not know with a guess. The observation must stay the same.
+
+        An evaluation calls it on the copy that a policy gets, whose random streams are new already.
+        """
+
     def position(self, state: StateT) -> tuple[Array, ...]:
         """The arrays that say which position a world is in, for a `Simulator`'s keys.
 
@@ -117,11 +134,14 @@ class Game(ABC, Generic[StateT]):
 GameT = TypeVar("GameT", bound=Game[Any])
 
 
+def game_class(env_id: str) -> type[Game[Any]]:
+    kind: type[Game[Any]] = listings()[known_id(env_id)].spec.load("env").game_class
+    return kind
+
+
 def make_game(env_id: str, options: Mapping[str, Any]) -> Game[Any]:
     """An id's game. It refuses whatever is not the game's own option, such as `render_mode`."""
-    listing = listings()[known_id(env_id)]
-    kind: type[Game[Any]] = listing.spec.load("env").game_class
-    return kind.from_options({**listing.options, **options})
+    return game_class(env_id).from_options({**listings()[known_id(env_id)].options, **options})
 
 
 class Adjustable:

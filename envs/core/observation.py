@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from pocket_arcade.envs.core.game import GameT
+from pocket_arcade.envs.core.grid import Grid
 from pocket_arcade.envs.core.options import choice
 from pocket_arcade.envs.core.state import Array, StateT
 from pocket_arcade.envs.jit.kernel import kernel
@@ -20,6 +21,8 @@ class Observation(ABC, Generic[GameT, StateT]):
 
     space: spaces.Box
     """The space of one world's observation."""
+    grid: Grid | None = None
+    """For "planes": what the channels are. With it, `--features raw` chooses a network that learns faster."""
 
     def __init__(self, game: GameT) -> None:
         self.game = game

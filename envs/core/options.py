@@ -4,6 +4,7 @@ Each check returns a plain Python value, so that kernels always see one type.
 """
 
 import inspect
+import os
 import reprlib
 from collections.abc import Callable, Collection, Mapping
 from functools import cache
@@ -106,6 +107,18 @@ def _declared_options(constructor: Callable[..., Any]) -> dict[str, Declared]:
             if isinstance(note, Option):
                 found[name] = Declared(hint.__origin__, note, parameter.default)
     return found
+
+
+def path_options(constructor: Callable[..., Any]) -> list[str]:
+    """The declared options whose type allows a path, alone or in a list."""
+
+    def allows_path(kind: Any) -> bool:
+        plain = get_origin(kind) or kind
+        return (isinstance(plain, type) and issubclass(plain, os.PathLike)) or any(
+            map(allows_path, get_args(kind))
+        )
+
+    return [name for name, declared in declared_options(constructor).items() if allows_path(declared.kind)]
 
 
 def checked_options(

@@ -16,7 +16,7 @@ import numpy as np
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.options import refuse_unknown
 from pocket_arcade.envs.core.state import Array, StateT
-from pocket_arcade.envs.registry import known_id, listings
+from pocket_arcade.envs.registry import known_id, listings, spec_of
 
 PERSON = "person"
 NO_ACTIONS = np.zeros(0, np.int64)
@@ -56,6 +56,15 @@ class TwoPlayerGame(Game[StateT]):
             others = {name: value for name, value in options.items() if name != "opponent"}
             game.opponent = game.spec.load("opponent")(game, others, given)
         return game
+
+    @classmethod
+    def is_path(cls, option: str, text: str) -> bool:
+        if option != "opponent":
+            return super().is_path(option, text)
+        spec = spec_of(cls.name)
+        folder = spec.data_path("shipped")
+        agents = [*spec.agents, *(agent.name for agent in (folder.glob("*/*") if folder else ()))]
+        return text.lower() not in (*cls.scripts, PERSON, "expert", "heuristic", "random", *agents)
 
     def step(self, state: StateT, actions: Array, active: Array) -> None:
         self.step_both(state, actions, NO_ACTIONS if self.opponent is None else self.opponent(state), active)

@@ -30,7 +30,7 @@ from pocket_arcade.envs.jit.kernel import pinned
 
 FRAMES_PER_STEP, DELAY = 4, 12
 
-_reset, _step, _swap = pinned(rules.reset), pinned(rules.step), pinned(rules.swap)
+_reset, _step, _swap, _hide = pinned(rules.reset), pinned(rules.step), pinned(rules.swap), pinned(rules.hide)
 
 
 class Duel(TwoPlayerGame[Rounds]):
@@ -109,6 +109,9 @@ class Duel(TwoPlayerGame[Rounds]):
 
     def swap(self, state: Rounds, out: Rounds) -> None:
         _swap(state, out)
+
+    def hide(self, state: Rounds) -> None:
+        _hide(self.rules, state)
 
     def position(self, state: Rounds) -> tuple[Array, ...]:
         """The clock is in the observation, and it fixes where the ring of past frames begins."""

@@ -14,10 +14,15 @@ from pocket_arcade.envs.command.movelist import MoveSet, read_moves
 from pocket_arcade.envs.command.pad import BOTH, NUMPAD, POSITIONS
 from pocket_arcade.envs.command.priority import by_priority
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.files.formats import VERSION_KEY, Format, convert
+from pocket_arcade.envs.files.formats import Format, convert
 from pocket_arcade.envs.files.reading import parse_toml, read_text
 
-FRAME_DATA = Format("frame data")
+
+def _without_version_line(record: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in record.items() if (key, value) != ("version", 1)}
+
+
+FRAME_DATA = Format("frame data", migrations=(_without_version_line,))
 STANDARD_FILE = Path(__file__).with_name("frame_data.toml")
 FRAMES_PER_SECOND = 60
 PADS = POSITIONS * (BOTH + 1)
@@ -146,8 +151,6 @@ def read_frame_data(path: Any) -> tuple[FrameData, MoveSet]:
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     record = _lower_keys(document, path)
-    if "version" in record:
-        record[VERSION_KEY] = record.pop("version")
     record = FRAME_DATA.upgrade(record, path, typed=True)
     if isinstance(record.get("moves"), dict):  # one by one, so that a refusal names the move
         record["moves"] = {

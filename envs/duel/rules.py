@@ -188,3 +188,18 @@ def swap(state: Rounds, out: Rounds) -> None:
                 for column in range(COLUMNS):
                     target[column] = source[column]
         _observe(out, world, frames_left(state, world))
+
+
+@kernel
+def hide(rules: Rules, state: Rounds) -> None:
+    """Leaves of the opponent only what the player has seen: it stands as it was shown last, with no plan."""
+    for world in range(len(state.observation)):
+        other, seen = state.fighters[world, 1], state.past[world, shown_slot(state, world, 0), 1]
+        for column in range(len(other)):
+            other[column] = seen[column] if column < VISIBLE else 0
+        for slot in range(state.past.shape[1]):
+            for column in range(COLUMNS):
+                state.past[world, slot, 1, column] = other[column]
+        drawn, script = random_below(state.episodes.rng, world, MIX), state.script[world]
+        script[KIND], script[PLAN], script[HELD] = drawn if rules.script == MIX else rules.script, 0, 0
+        state.inputs[world, 1] = 0

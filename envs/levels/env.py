@@ -96,6 +96,10 @@ class Levels(Game[LevelState]):
         self.observation_space = spaces.Box(0, np.array([*_LIMITS, sum(_GOAL_LIMITS)]), dtype=np.int16)
         self.action_space = spaces.Discrete(ACTIONS)
 
+    @classmethod
+    def is_path(cls, option: str, text: str) -> bool:
+        return super().is_path(option, text) and not text.isdecimal()
+
     def new_state(self, worlds: int) -> LevelState:
         return LevelState(
             new_episodes(worlds),

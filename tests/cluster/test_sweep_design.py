@@ -154,9 +154,11 @@ def test_an_address_where_nothing_listens_is_refused(cli, handed):
         assert "no Ray cluster answers" in cli(*SWEEP, "--address", f"127.0.0.1:{deaf.getsockname()[1]}").err
 
 
-def test_rays_word_for_a_new_instance_means_this_machine(monkeypatch):
+def test_rays_word_for_a_new_instance_starts_none(monkeypatch):
     monkeypatch.setenv("RAY_ADDRESS", "local")
-    assert [cluster.checked_address(word) for word in ("local", "auto", None)] == [None] * 3
+    for word in ("local", "auto"):
+        with pytest.raises(ValueError, match="HOST:PORT, not 'local'"):
+            cluster.checked_address(word)
 
 
 def test_only_an_address_needs_ray(cli, handed, monkeypatch, tmp_path):

@@ -25,10 +25,10 @@ SMALLEST_SHARE = 0.001  # of a GPU
 
 
 def checked_address(address: str | None) -> str | None:
-    """None is this machine, which Ray calls "local"."""
+    """None is this machine."""
     if address == "auto":
         address = os.environ.get("RAY_ADDRESS") or address
-    if address is None or address == "local":
+    if address is None:
         return None
     if address != "auto":
         _require_listener(address)

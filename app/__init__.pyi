@@ -1,0 +1,10 @@
+from .api import benchmark as benchmark
+from .api import dataset as dataset
+from .api import evaluate as evaluate
+from .api import record as record
+from .envs.core.search_states import States as States
+from .envs.core.simulator import Simulator as Simulator
+from .envs.text import TextWrapper as TextWrapper
+from .two_players import parallel_batch as parallel_batch
+from .two_players import parallel_env as parallel_env
+from .two_players import tournament as tournament
