@@ -2,6 +2,7 @@
 
 import importlib
 import pickle
+import pkgutil
 import subprocess
 import sys
 from typing import NamedTuple
@@ -11,8 +12,10 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
+import pocket_arcade
 from pocket_arcade.envs.core.rng import mix
-from pocket_arcade.envs.jit.compiler import _announce
+from pocket_arcade.envs.jit.compiler import _announce, _Kernel
+from pocket_arcade.envs.jit.fingerprint import fingerprint
 from pocket_arcade.envs.jit.kernel import checking_types
 from pocket_arcade.plugin import ArcadeEnv, Episodes, Game, kernel, new_episodes, pinned, render_metadata
 
@@ -22,6 +25,41 @@ CALLERS = {
     "by name": "from toy_helper import bonus\n@kernel\ndef score(x):\n    return x + bonus()\n",
     "by module": "import toy_helper\n@kernel\ndef score(x):\n    return x + toy_helper.bonus()\n",
     "a constant": "import toy_helper as h\n@kernel\ndef score(x):\n    return x + h.BONUS\n",
+}
+# Each defines `bonus` around a constant. With it: whether a kernel that calls it can be cached.
+FORMS = {
+    "a member of an enum": (
+        "class Pay(enum.Enum):\n    RATE = {}\nRATE = Pay.RATE\n@kernel\ndef bonus(): return RATE.value",
+        True,
+    ),
+    "the order of a named tuple's fields": (
+        "Pay = collections.namedtuple('Pay', 'rate tax' if {} == 10 else 'tax rate')\n"
+        "@kernel\ndef bonus(): return Pay(10, 20).rate",
+        True,
+    ),
+    "an array": ("RATES = np.array([{}])\n@kernel\ndef bonus(): return RATES[0]", True),
+    "a lazy module": (
+        "pay = types.ModuleType('pay')\npay.__getattr__ = lambda name: {} if name == 'RATE' else [].missing\n"
+        "@kernel\ndef bonus(): return pay.RATE",
+        True,
+    ),
+    "helpers of one name": (
+        "def make(rate): return kernel(lambda: rate)\nlow, high = make(10), make(20)\n"
+        "chosen = low if {} == 10 else high\n@kernel\ndef bonus(): return 2 * low() - high() + chosen()",
+        True,
+    ),
+    "a module under another name": (
+        "pay = types.ModuleType('pay')\npay.RATE = {}\n"
+        "@kernel\ndef bonus():\n    own = pay\n    return own.RATE",
+        False,
+    ),
+    "njit": ("bonus = numba.njit(lambda: {})", False),
+    "an overload": ("def bonus(): ...\nextending.overload(bonus)(lambda: lambda: {})", False),
+    "an intrinsic": (
+        "pay = types.SimpleNamespace(rate={})\nbonus = extending.intrinsic(lambda _: "
+        "(numba.int64(), lambda target, *_: target.get_constant(numba.int64, pay.rate)))",
+        False,
+    ),
 }
 
 
@@ -50,6 +88,48 @@ def test_a_kernel_is_cached_until_a_helper_in_another_file_changes(run_toy, tmp_
     assert [run_toy(), run_toy()] == [(11, False), (11, True)]
     (tmp_path / "toy_helper.py").write_text(HELPER.format(20))
     assert [run_toy(), run_toy()] == [(21, False), (21, True)]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_an_edit_is_seen_in_every_form_of_helper(run_toy, tmp_path, form):
+    imports = "import collections, enum, types, numba, numpy as np\nfrom numba import extending\n"
+    source, is_cached = FORMS[form]
+    for bonus in (10, 20):
+        (tmp_path / "toy_helper.py").write_text(HEAD + imports + source.format(bonus))
+        assert run_toy() == (1 + bonus, False)
+    assert run_toy() == (21, is_cached)
+
+
+def test_a_constant_changed_after_its_helper_was_compiled_reaches_later_kernels(run_toy, tmp_path):
+    earlier = "import toy_helper\nkernel(lambda: toy_helper.bonus())()\ntoy_helper.BONUS = 20\n"
+    (tmp_path / "toy_caller.py").write_text(HEAD + earlier + CALLERS["by name"])
+    assert [run_toy(), run_toy()] == [(21, False), (21, True)]
+
+
+def test_a_helper_does_not_take_fast_math_from_another_caller(run_toy, tmp_path):
+    (tmp_path / "toy_helper.py").write_text(HEAD + "@kernel\ndef rounded(x): return (x + 1e30) - 1e30")
+    caller = (
+        "import numba\nfrom toy_helper import rounded\nnumba.njit(fastmath=True)(lambda x: rounded(x))(1)\n"
+    )
+    (tmp_path / "toy_caller.py").write_text(HEAD + caller + "@kernel\ndef score(x): return rounded(x)")
+    assert run_toy() == (0, False)
+
+
+def test_kernels_that_call_each_other_work_in_every_process(run_toy, tmp_path):
+    ring = "@kernel\ndef {}(x):\n    if x > 5:\n        return x\n    return 2 * {}(x + 1)\n"
+    (tmp_path / "toy_caller.py").write_text(
+        HEAD + "import toy_helper\n" + ring.format("score", "other") + ring.format("other", "score")
+    )
+    assert [run_toy(), run_toy()] == [(192, False), (192, False)]
+
+
+@pytest.mark.slow
+def test_every_kernel_of_ours_can_be_cached():
+    for folder in ("envs", "agents"):
+        package = importlib.import_module(f"{pocket_arcade.__name__}.{folder}")
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            values = vars(importlib.import_module(module.name)).values()
+            assert not [value for value in values if isinstance(value, _Kernel) and not fingerprint(value)]
 
 
 def test_an_edit_that_no_kernel_uses_keeps_the_cache(run_toy, tmp_path):
@@ -158,3 +238,39 @@ def test_workers_on_an_empty_cache_compile_once_between_them(run_toy, tmp_path):
     code = "from toy_caller import score; score(1); print(len(score.stats.cache_misses))"
     workers = [subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path, stdout=-1) for _ in range(3)]
     assert sorted(int(worker.communicate()[0]) for worker in workers) == [0, 0, 1]
+
+
+# Runs a cell once for each constant on its command line, as a notebook would.
+NOTEBOOK = """
+import sys
+
+for constant in sys.argv[2:]:
+    exec(sys.argv[1].replace("CONSTANT", constant))
+"""
+CELLS = {
+    "a helper too long to inline": (
+        "@kernel\ndef bonus(count):\n    total = 0\n    for turn in range(count):\n"
+        + "        total += (total * turn) % 7\n" * 60
+        + "        total += CONSTANT\n    return total\nprint(kernel(lambda count: bonus(count))(1))"
+    ),
+    "a method taught to arrays": (
+        "from numba import extending, types\nimport numpy as np\n"
+        "extending.overload_method(types.Array, 'bonus')(lambda array: lambda array: CONSTANT)\n"
+        "print(kernel(lambda array: array.bonus())(np.zeros(1)))"
+    ),
+    "classes of the script": (
+        "import typing\nclass Pay(typing.NamedTuple):\n    rate: int\n    def bonus(self): return CONSTANT\n"
+        "read, make = kernel(lambda pay: pay.rate), kernel(lambda rate: Pay(rate))\n"
+        "assert read(Pay(3)) == read(Pay(3)) == 3 and read.stats.cache_hits.total() <= 1\n"
+        "assert isinstance(make(3), Pay)\nprint(make(3).bonus())"
+    ),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cell", CELLS)
+def test_an_edited_cell_is_right_after_a_restart(run_toy, cell):
+    restarts = ["1", "2"] if cell == "a method taught to arrays" else ["1", "3", "1 2 3"]
+    for constants in map(str.split, restarts):
+        command = [sys.executable, "-c", NOTEBOOK, HEAD + CELLS[cell], *constants]
+        assert subprocess.check_output(command, text=True).split() == constants
