@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pocket_arcade.envs.core.grid import Grid
 from pocket_arcade.envs.core.observation import Observation, unit_box
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.jit.kernel import kernel, pinned
@@ -70,3 +71,5 @@ class LevelPlanes(FlatLevel):
     def __init__(self, game: Levels) -> None:
         super().__init__(game)
         self._repeats, self.space = CELLS, unit_box(BOARD_PLANES + COUNTERS, SIDE, SIDE)
+        swaps = [(cell, *way) for way in ((0, 1), (1, 0)) for cell in range(CELLS)]
+        self.grid = Grid(MAX_COLORS, constants=COUNTERS, actions=swaps, constant_per_kind=True)
