@@ -1,16 +1,15 @@
-"""Measures Duel, and rewrites the tables of docs/duel.md and docs/self-play.md.
+"""Measures Duel, for the tables of docs/duel.md and docs/self-play.md.
 
 python benchmarks/duel.py [PART...]. Only `speed` is a timing; the others give the same figures on any run.
 """
 
 import argparse
-from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 from duel_moves import count_moves
 from measure import batch_steps
-from page import fill, number, seconds, table, times
+from page import keep, number, seconds, table, times
 from timing import Workload, one_core, rates
 
 import pocket_arcade as pa
@@ -19,7 +18,6 @@ from pocket_arcade.envs.core.game import make_game
 from pocket_arcade.envs.duel.scripts import SCRIPTS
 from pocket_arcade.evaluation.scoring import play_evaluation
 
-DOCS = Path(__file__).resolve().parents[1] / "docs"
 ID, WORLDS, STEPS = "Duel-v0", 4096, 300
 EXPERT_ROUNDS, ROUNDS = 100, 1000
 
@@ -120,11 +118,11 @@ def tournament() -> str:
 
 
 PARTS = {
-    "frames": (frames, "duel.md"),
-    "speed": (speed, "duel.md"),
-    "scripts": (scripts, "duel.md"),
-    "moves": (moves, "self-play.md"),
-    "tournament": (tournament, "self-play.md"),
+    "frames": (frames, "duel"),
+    "speed": (speed, "duel"),
+    "scripts": (scripts, "duel"),
+    "moves": (moves, "self-play"),
+    "tournament": (tournament, "self-play"),
 }
 
 if __name__ == "__main__":
@@ -135,5 +133,4 @@ if __name__ == "__main__":
         parser.error(f"no part is named {unknown.pop()!r}")
     for name in names:
         measure, page = PARTS[name]
-        fill(DOCS / page, {name: (block := measure())})
-        print(block, flush=True)
+        keep(page, name, measure())

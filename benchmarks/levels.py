@@ -1,4 +1,4 @@
-"""Measures match-3 levels, and rewrites the tables of docs/levels.md.
+"""Measures match-3 levels, for the tables of docs/levels.md.
 
 python benchmarks/levels.py [agents] [speed]
 """
@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from measure import batch_steps, single_steps
-from page import fill, number, seconds, table, times
+from page import keep, number, seconds, table, times
 from peers import REQUIREMENTS, WORLDS, ask
 from run_all import hardware
 from timing import one_core, rates
@@ -23,7 +23,6 @@ from pocket_arcade.envs.levels.level_files import read_level, shipped_files
 from pocket_arcade.evaluation.difficulty.rating import ID, rate
 from pocket_arcade.evaluation.scoring import episode_set, options_for
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "levels.md"
 LEVELS = range(1, len(shipped_files()) + 1)
 GAMES_PER_LEVEL, GENERATED_GAMES = 100, 1000
 PEER = "tile-match-gym"
@@ -117,4 +116,4 @@ def speed() -> str:
 if __name__ == "__main__":
     parts = {"agents": agents, "speed": speed}
     for part in sys.argv[1:] or parts:
-        fill(PAGE, {part: parts[part]()})
+        keep("levels", part, parts[part]())

@@ -1,9 +1,10 @@
-"""Figures as Markdown, and the marked blocks of a page that hold them."""
+"""Figures as Markdown, and the folder that keeps results."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+RESULTS = Path(__file__).resolve().parents[1] / "build" / "benchmarks"
 Figures = dict[str, Any]  # what a part's `run` returned, read back from JSON
 
 
@@ -33,14 +34,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], labels: int =
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (header, rule, *rows))
 
 
-def fill(page: Path, blocks: dict[str, str]) -> None:
-    """Replaces what stands between `<!-- name -->` and `<!-- /name -->`, for each name."""
-    text = page.read_text(encoding="utf-8")
-    for name, block in blocks.items():
-        opening, closing = f"<!-- {name} -->", f"<!-- /{name} -->"
-        before, _, rest = text.partition(opening)
-        _, closed, after = rest.partition(closing)
-        if not closed:
-            raise ValueError(f"{page} lacks the marks {opening} and {closing}")
-        text = f"{before}{opening}\n\n{block}\n\n{closing}{after}"
-    page.write_text(text, encoding="utf-8")
+def keep(page: str, name: str, block: str) -> None:
+    """Prints a result, and keeps it for tools/publish_benchmarks.py, which puts it on a page of docs/."""
+    (RESULTS / page).mkdir(parents=True, exist_ok=True)
+    (RESULTS / page / f"{name}.md").write_text(block, encoding="utf-8")
+    print(block, flush=True)

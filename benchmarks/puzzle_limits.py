@@ -1,4 +1,4 @@
-"""The puzzle solver's long searches. It rewrites the tables of docs/puzzle-solver.md.
+"""The puzzle solver's long searches, for the tables of docs/puzzle-solver.md.
 
 python benchmarks/puzzle_limits.py path/to/boards [PART...]
 
@@ -12,7 +12,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from page import fill, number, seconds, table
+from page import keep, number, seconds, table
 from puzzle_solver import random_boards, reference_boards, search
 from run_all import hardware
 
@@ -20,7 +20,6 @@ from pocket_arcade.agents.puzzle import incumbent
 from pocket_arcade.agents.puzzle.exact.tables import LONGEST
 from pocket_arcade.envs.puzzle.boards import read_tiles
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "puzzle-solver.md"
 PROVED = (1, 22, 25, 28, 30, 32, 36, 38, 40, 44)
 # Each needs as many moves as any board of its shape.
 FURTHEST = (
@@ -112,4 +111,4 @@ if __name__ == "__main__":
     incumbent.time = SimpleNamespace(perf_counter=time.process_time)
     for part in given.parts or PARTS:
         source = f"`python benchmarks/puzzle_limits.py DATA {part}` on {hardware()}."
-        fill(PAGE, {part: f"{PARTS[part](given.data)}\n\n<sub>{source}</sub>"})
+        keep("puzzle-solver", part, f"{PARTS[part](given.data)}\n\n<sub>{source}</sub>")

@@ -1,4 +1,4 @@
-"""Rewrites the tables of docs/agents.md from stored evaluations: python benchmarks/agent_tables.py [ID...]
+"""Rewrites the tables of docs/agents.md from stored evaluations: python tools/agent_tables.py [ID...]
 
 Random play and the heuristic are played again for the ids that are named, and for any whose first episodes no
 longer go as they were recorded. All else is read: the shipped agents' evaluations, the experts' recorded
@@ -9,7 +9,10 @@ import json
 import sys
 from pathlib import Path
 
-from page import fill, number, table
+sys.path.append(str(Path(__file__).resolve().parents[1] / "benchmarks"))
+
+from marked_blocks import fill
+from page import number, table
 
 from pocket_arcade.agents.policies.catalog import agent_names, shipped_agents
 from pocket_arcade.agents.policies.policy import Policy

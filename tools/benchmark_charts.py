@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from benchmark_tables import contests
 from page import Figures, number, times
-from tables import contests
 
 OURS, BEHIND, THEIRS = "#e8820c", "#f3c58f", "#8a8fa3"
 

@@ -1,6 +1,6 @@
 """Fits the weights by which the match-3 route solver ranks boards, and writes route_weights.json.
 
-    python benchmarks/fit_match3_weights.py combos|tiles [--rounds N] [--boards N] [--beam N] [--afresh]
+    python tools/fit_match3_weights.py combos|tiles [--rounds N] [--boards N] [--beam N] [--afresh]
 
 Each round solves new boards with the weights so far. At each length, some of the beam's routes led on to a
 best answer, and most did not. A conditional logit learns to tell them apart, and its coefficients are the
@@ -10,8 +10,12 @@ next weights. Record the experts' returns again afterwards, since they use the s
 import argparse
 import json
 import re
+import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "benchmarks"))
 
 import numpy as np
 from match3_boards import dominated_board, tight_board

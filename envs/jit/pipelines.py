@@ -1,7 +1,8 @@
 """Numba's compilation, less the work that a kernel never needs.
 
 Numba gives every function two wrappers, a round of optimisation and machine code of its own. A helper
-needs none of them, since its caller takes in its LLVM code and optimises the whole.
+needs none of them, since its caller takes in its LLVM code and optimises the whole. That saves a sixth
+of the wait for the dodge game's first step, and a quarter for a level's.
 """
 
 from types import SimpleNamespace

@@ -14,7 +14,7 @@ from pocket_arcade.agents.match3.weights import WEIGHTS_FILE, Weights
 
 @pytest.fixture
 def script(monkeypatch, tmp_path):
-    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    monkeypatch.syspath_prepend(ROOT / "tools")
     module = importlib.import_module("fit_match3_weights")
     monkeypatch.setattr(module, "WEIGHTS_FILE", tmp_path / WEIGHTS_FILE.name)
     shutil.copy(WEIGHTS_FILE, module.WEIGHTS_FILE)

@@ -1,10 +1,12 @@
 """The learned estimate: its updates move by move, and its training."""
 
+import importlib
+
 import numpy as np
 import pytest
 from puzzle.oracle import shuffled
+from support import ROOT
 
-from pocket_arcade.agents.puzzle import fit_estimate
 from pocket_arcade.agents.puzzle.approximate import estimate
 from pocket_arcade.agents.puzzle.approximate.learned_beam import LearnedBeam
 from pocket_arcade.agents.puzzle.moves import boards_along
@@ -33,8 +35,25 @@ def test_updates_move_by_move_agree_with_the_whole_sum(side, tap):
     assert np.ptp(gaps) < 0.1
 
 
+@pytest.fixture
+def fit_estimate(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "tools")
+    return importlib.import_module("fit_estimate")
+
+
+def test_the_stored_weights_give_the_values_that_were_trained(fit_estimate):
+    model = fit_estimate.Model(4, False)
+    for parameter in model.parameters():
+        parameter.data.normal_(
+            0, 0.1, generator=fit_estimate.torch.Generator().manual_seed(parameter.numel())
+        )
+    boards = np.array([shuffled(4, 4, seed).ravel() for seed in range(20)])
+    stored = [whole_estimate(model.weights(), 4, tiles) for tiles in boards]
+    assert (model(boards) - model.constant).tolist() == pytest.approx(stored, abs=0.2)
+
+
 @pytest.mark.slow
-def test_training_shortens_the_solutions():
+def test_training_shortens_the_solutions(fit_estimate):
     def mean_length(rate):
         learned = estimate.arranged(fit_estimate.fit(3, False, 6, rate=rate), 3)
         games = [fit_estimate.play(learned, shuffled(3, 3, seed), False, 4) for seed in range(100)]

@@ -13,13 +13,13 @@ from pocket_arcade.train.runs.algorithms import ALGORITHMS
 from pocket_arcade.train.runs.request import Request, make_plan
 from pocket_arcade.train.runs.trials import Trial
 
-REMEDY = "run python benchmarks/agent_tables.py"
+REMEDY = "run python tools/agent_tables.py"
 LEARNED, UNCLEAR = (Trial(15.0, 1000, 100, mean, -200.0, 5.0) for mean in (-190.0, -196.0))
 
 
 @pytest.fixture
 def script(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    monkeypatch.syspath_prepend(ROOT / "tools")
     return importlib.import_module
 
 

@@ -2,7 +2,7 @@
 
 It adds up a weight for each tile in its cell, a weight for each pair of tiles whose homes are close, and one
 hidden layer over the tiles' cells. A move changes few of these terms. All of them are integers, so answers
-are the same on every computer. `fit_estimate.py` trains the weights in `estimates/`.
+are the same on every computer. tools/fit_estimate.py trains the weights in `estimates/`.
 """
 
 from functools import cache
