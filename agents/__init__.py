@@ -1,6 +1,5 @@
 """Solvers, experts and learned agents."""
 
-from pocket_arcade.agents.policies.base import Agent
-from pocket_arcade.agents.policies.policy import make_agent
+import lazy_loader
 
-__all__ = ["Agent", "make_agent"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

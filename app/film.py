@@ -80,7 +80,8 @@ def filming(
             next(turns)
             yield from step_frames(view, copy_state(worlds.logs[0].batch.state), _steps(worlds, turns), marks)
 
-    with closing(worlds), policy.playing(worlds.env, seed) as agent:
-        if policy.is_named:  # tables and kernels get ready before a window opens
+    with closing(worlds):
+        agent = policy.agent(worlds.env, seed)
+        if policy.is_ours:  # tables and kernels get ready before a window opens
             list(islice(worlds.play(agent, [seed]), 2))
         yield Film(islice(frames(agent), None if seconds is None else round(seconds * view.fps)), view.fps)

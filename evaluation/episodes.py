@@ -17,8 +17,9 @@ from pocket_arcade.envs.core.loop import StepLoop
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.core.threads import ThreadPool
 from pocket_arcade.envs.core.vector import ArcadeVectorEnv
-from pocket_arcade.evaluation.faults import checked_actions, note_place
+from pocket_arcade.evaluation.faults import ask, checked_actions
 from pocket_arcade.evaluation.single_worlds import Noise, SingleWorlds
+from pocket_arcade.evaluation.stand_in import StandIn
 from pocket_arcade.evaluation.worlds import Stream, derive_seeds, make_worlds
 
 WORLDS_AT_ONCE, WRAPPED_WORLDS_AT_ONCE = 1000, 100
@@ -32,6 +33,7 @@ class Played(NamedTuple):
     actions: list[Array]  # of each episode, if they were kept. With its seed, they replay it.
     play: str
     memory: str
+    idle_returns: Any = 0.0  # the part of the returns that no action earned: see `EpisodeLog.settle`
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -48,6 +50,9 @@ def _joined(parts: Sequence[Played]) -> Played:
         lengths=np.concatenate(lengths),
         successes=None if successes[0] is None else np.concatenate(successes),
         actions=[episode for part in actions for episode in part],
+        idle_returns=np.concatenate(
+            [np.broadcast_to(part.idle_returns, len(part.returns)) for part in parts]
+        ),
     )
 
 
@@ -70,6 +75,7 @@ def _play_batch(
     bar: "tqdm[Any]",
     keep_actions: bool = False,
     noise: Noise | None = None,
+    stand_in: StandIn | None = None,
 ) -> Played:
     """Ended worlds stay as they are, since autoreset would have an expert plan for needless episodes."""
     batch, episodes = env.batch, env.batch.state.episodes
@@ -77,15 +83,11 @@ def _play_batch(
     returns, taken, step, finished = np.zeros(len(seeds)), [], 0, 0
     while finished < len(seeds):
         info = {name: values.copy() for name, values in batch.info_arrays().items()}
-        try:
-            if step == 0:
-                agent.reset()
-            answer = agent.act(batch.observe(), info)
-        except Exception as error:
-            note_place(error, step, seeds)
-            raise
+        answer = ask(agent, batch.observe(), info, step, seeds)
         actions = checked_actions(batch, answer, step, seeds)
         transition = loop.step(actions if noise is None else noise(batch, actions.copy(), seeds))
+        if stand_in is not None:
+            stand_in.follow()
         if keep_actions:
             taken.append(batch.actions.astype(_compact_type(batch)))
         returns += transition.rewards
@@ -106,10 +108,11 @@ def _play_singles(worlds: SingleWorlds, agent: Agent, seeds: list[int], keep_act
     return Played(
         np.array([log.total for log in logs]),
         np.array([len(log.actions) for log in logs]),
-        np.array([log.success for log in logs]) if batch.game.can_be_won else None,
+        np.concatenate([log.batch.state.episodes.success for log in logs]) if batch.game.can_be_won else None,
         [np.array(log.actions, _compact_type(batch)) for log in logs if keep_actions],
         agent.play,
         agent.memory,
+        np.array([log.idle_total for log in logs]),
     )
 
 
@@ -173,16 +176,19 @@ def play_policy(
 
     Threads share the work of a named agent that does not sample, so they change no draw.
     """
-    native = policy.can_batch and not policy.wrappers
+    native = policy.adapted.takes_batches and not policy.wrappers
     size = WORLDS_AT_ONCE if native else WRAPPED_WORLDS_AT_ONCE if policy.batched else len(seeds)
     if threads > 1 and not (
-        policy.is_named and policy.agent(make_worlds(env_id, 1, options)).play == "greedy"
+        policy.is_ours and policy.agent(make_worlds(env_id, 1, options)).play == "greedy"
     ):
         threads = 1
 
     def play_batch(own_seed: int, env: ArcadeVectorEnv[Any], part: list[int]) -> Played:
-        with policy.playing(env, own_seed) as agent:
-            return _play_batch(env, agent, part, bar, keep_actions, noise)
+        if not policy.adapted.holds_env:
+            return _play_batch(env, policy.agent(env, own_seed), part, bar, keep_actions, noise)
+        with closing(StandIn(env, env_id, options)) as stand_in:
+            stand_in.begin(part[0])
+            return _play_batch(env, policy.agent(stand_in.env), part, bar, keep_actions, noise, stand_in)
 
     parts = []
     with _progress_bar(len(seeds), label) as bar:
@@ -192,7 +198,8 @@ def play_policy(
                 parts.append(_play_native(env_id, options, group, partial(play_batch, own_seed), threads))
                 continue
             worlds = SingleWorlds(env_id, options, policy, len(group) if policy.batched else 1, noise)
-            with closing(worlds), policy.playing(worlds.env, own_seed) as agent:
+            with closing(worlds):
+                agent = policy.agent(worlds.env, own_seed)
                 for together in _groups(group, len(worlds.logs)):
                     parts.append(_play_singles(worlds, agent, together, keep_actions))
                     bar.update(len(together))

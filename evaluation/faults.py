@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pocket_arcade.agents.policies.base import Agent
 from pocket_arcade.agents.policies.users_code import is_marked
 from pocket_arcade.envs.core.batch import Batch
 from pocket_arcade.envs.core.state import Array
@@ -17,10 +18,16 @@ def _place(step: int, seeds: Sequence[int | None]) -> str:
     return f"at step {step}" + ("" if seeds[0] is None else f" of the episode with the seed {seeds[0]}")
 
 
-def note_place(error: Exception, step: int, seeds: Sequence[int | None]) -> None:
-    """Adds a line under the traceback of a policy's own error. Steps count from 0."""
-    if is_marked(error):
-        error.add_note(f"The policy raised this {_place(step, seeds)}.")
+def ask(agent: Agent, obs: Any, info: dict[str, Any], step: int, seeds: Sequence[int | None]) -> Any:
+    """The agent's answer. Its own error gets a line under the traceback. Steps count from 0."""
+    try:
+        if step == 0:
+            agent.reset()
+        return agent.act(obs, info)
+    except Exception as error:
+        if is_marked(error):
+            error.add_note(f"The policy raised this {_place(step, seeds)}.")
+        raise
 
 
 def bad_action(action: Any, space: Any, step: int, seed: int | None) -> ValueError:

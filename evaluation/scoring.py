@@ -9,13 +9,13 @@ import numpy as np
 from pocket_arcade.agents.policies.policy import Policy
 from pocket_arcade.envs.core.options import seed_number, whole_number
 from pocket_arcade.envs.registry import known_id
-from pocket_arcade.evaluation.baselines import EXPERT_RECORD, EpisodeSet
+from pocket_arcade.evaluation.baselines import EpisodeSet
 from pocket_arcade.evaluation.episodes import Played
 from pocket_arcade.evaluation.intervals import half_width
 from pocket_arcade.evaluation.optimality import Judge, Optimum
 from pocket_arcade.evaluation.result import Evaluation, describe
 
-__all__ = ["EXPERT_RECORD", "describe", "evaluate", "options_for", "play_evaluation", "score_played"]
+__all__ = ["describe"]
 
 MAX_EPISODES = 100_000
 STARTS = "num_starts"

@@ -9,120 +9,170 @@ from gymnasium.vector import SyncVectorEnv, VectorEnv
 
 from pocket_arcade.agents.policies.base import Agent
 from pocket_arcade.agents.policies.policy import Policy
-from pocket_arcade.envs.core.batch import Batch
+from pocket_arcade.envs.core.batch import Batch, batches_of
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.evaluation.faults import bad_action, note_place, one_per_world
+from pocket_arcade.evaluation.faults import ask, bad_action, one_per_world
+from pocket_arcade.evaluation.stand_in import StandIn, stand_in_seed
 
 # Changes some of a batch's checked actions, just before they are taken. It also gets the seeds.
 Noise: TypeAlias = Callable[[Batch[Any], Array, Sequence[Any]], Array]
 
 
-class EpisodeLog(gym.Wrapper[Any, Any, Any, Any]):
-    """Lies under the user's wrappers, and notes the game's own actions and rewards, whatever those do."""
+class EpisodeLog:
+    """Plays one real game, and notes its own actions and rewards, whatever wrappers make of them."""
 
-    def __init__(self, env: gym.Env[Any, Any], noise: Noise | None) -> None:
-        super().__init__(env)
-        self.batch: Batch[Any] = env.unwrapped.batch  # type: ignore[attr-defined]
+    def __init__(self, env_id: str, options: dict[str, Any], is_hidden: bool, noise: Noise | None) -> None:
+        self.real: Any = gym.make(env_id, **options).unwrapped
+        self.batch: Batch[Any] = batches_of(self.real)[0]
+        self.stand_in = StandIn(self.real, env_id, options) if is_hidden else None
+        self.env = self.real if self.stand_in is None else self.stand_in.env
         self.is_open = False  # it is not while a policy tries steps of its own, or once the episode is over
         self.before_step: Callable[[], None] | None = None
         self._noise = noise
-        self.expect(None)
 
-    def expect(self, seed: int | None) -> None:
-        self.seed, self._has_started = seed, False
+    def reset(self, seed: int | None) -> None:
+        self.seed, self.start = seed, self.real.reset(seed=seed)
         self.actions: list[Any] = []
-        self.total, self.success = 0.0, False
-
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
-        if self.is_open:
-            if self._has_started or seed != self.seed or options:
-                raise ValueError("a wrapper changes how an episode starts, so its return cannot be compared")
-            self._has_started = True
-        return self.env.reset(seed=seed, options=options)
+        self.total = self.idle_total = 0.0
+        if self.stand_in is not None:
+            self.stand_in.begin(seed)
 
     def step(self, action: Any) -> Any:
-        batch, episodes = self.batch, self.batch.state.episodes
-        if not self.is_open or episodes.terminated[0] or episodes.truncated[0]:
-            return self.env.step(action)
+        batch = self.batch
         if self.before_step is not None:
             self.before_step()
         try:
             if self._noise is not None:
                 batch.load_actions([action])
                 action = self._noise(batch, batch.actions.copy(), [self.seed])[0]
-            result = self.env.step(action)
+            result = self.real.step(action)
         except ValueError:
             try:
                 batch.load_actions([action])
             except ValueError:
-                raise bad_action(action, self.action_space, len(self.actions), self.seed) from None
+                raise bad_action(action, self.real.action_space, len(self.actions), self.seed) from None
             raise
         self.actions.append(batch.actions[0].tolist())
-        self.total += float(result[1])
-        self.success = bool(episodes.success[0])
+        self.total += result[1]
+        if self.stand_in is not None:
+            self.stand_in.follow()
         return result
+
+    def settle(self) -> None:
+        """Charges for the steps that a wrapper spent with no action, as on a reply that cannot be played."""
+        assert self.stand_in is not None
+        own, real = self.stand_in.state, self.batch.state
+        if not (idle := int(own.episodes.steps[0] - real.episodes.steps[0])):
+            return
+        if idle < 0 or not np.array_equal(own.observation, real.observation):
+            raise ValueError(
+                "a wrapper changes the game's state, so its return cannot be compared; it must play with "
+                "self.env.step, and may try moves on self.unwrapped between get_state and set_state"
+            )
+        cost = idle * min(own.episodes.reward.item(), 0.0)
+        self.total, self.idle_total = self.total + cost, self.idle_total + cost
+        real.episodes.steps[:], real.episodes.truncated[:] = own.episodes.steps, own.episodes.truncated
+
+
+class _Gate(gym.Wrapper[Any, Any, Any, Any]):
+    """Lies under the user's wrappers. Our steps go on to the real game, and all others to the stand-in."""
+
+    def __init__(self, log: EpisodeLog) -> None:
+        super().__init__(log.env)
+        self._log: EpisodeLog | None = log
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_log": None}  # a copy plays the stand-in alone
+
+    @property
+    def spec(self) -> Any:  # type: ignore[override]
+        return self.env.spec
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        if (log := self._log) is None or not log.is_open:
+            return self.env.reset(seed=seed, options=options)
+        start, log.start = log.start, None
+        if start is None or seed != stand_in_seed(log.seed) or options:
+            raise ValueError("a wrapper changes how an episode starts, so its return cannot be compared")
+        return start
+
+    def step(self, action: Any) -> Any:
+        if (log := self._log) is None or not log.is_open:
+            return self.env.step(action)
+        log.settle()
+        return (self.env if log.batch.ended()[0] else log).step(action)
 
 
 class SingleWorlds:
-    """One environment or, for a batched policy, several side by side. `env` is what the policy plays."""
+    """One environment or, for a batched policy, several side by side. `env` is what the policy holds."""
 
     def __init__(
         self, env_id: str, options: dict[str, Any], policy: Policy, count: int, noise: Noise | None = None
     ) -> None:
-        self.logs = [EpisodeLog(gym.make(env_id, **options), noise) for _ in range(count)]
-        envs: list[Any] = list(self.logs)
-        remaining = policy.loaded_wrappers()
-        while remaining and not (policy.batched and _takes_a_batch(remaining[0])):
-            envs = list(map(remaining.pop(0), envs))
-        self._stepped: Any = envs[0]
-        if policy.batched:
-            self._stepped = SyncVectorEnv([lambda env=env: env for env in envs])
-            for wrapper in remaining:
-                self._stepped = wrapper(self._stepped)
-        if not isinstance(self._stepped, gym.Env | VectorEnv):
-            raise ValueError(f"a wrapper must return a Gymnasium environment, not {self._stepped!r}")
-        self.env: Any = self._stepped if policy.batched or policy.wrappers else self.logs[0].env
+        self._is_wrapped = policy.batched or bool(policy.wrappers)
+        is_hidden = self._is_wrapped or policy.adapted.holds_env
+        self.logs = [EpisodeLog(env_id, options, is_hidden, noise) for _ in range(count)]
+        self.env: Any = (
+            _wrapped(list(map(_Gate, self.logs)), policy) if self._is_wrapped else self.logs[0].env
+        )
 
     def play(self, agent: Agent, seeds: Sequence[int | None]) -> Iterator[None]:
         """Plays an episode in each world. It yields after the reset, and after each step."""
-        env, logs, batched = self._stepped, self.logs, isinstance(self._stepped, VectorEnv)
+        env, logs, batched = self.env, self.logs, isinstance(self.env, VectorEnv)
         for log, seed in zip(logs, seeds, strict=True):
-            log.expect(seed)
+            log.reset(seed)
         running, step = list(logs), 0
-        observation, info = self._logged(running, env.reset, seed=list(seeds) if batched else seeds[0])
+        if self._is_wrapped:
+            shown = list(map(stand_in_seed, seeds))
+            observation, info = _for_real(running, env.reset, seed=shown if batched else shown[0])
+        else:
+            observation, info = logs[0].start
         yield
         while running:
-            try:
-                if step == 0:
-                    agent.reset()
-                action = agent.act(observation, info)
-            except Exception as error:
-                note_place(error, step, seeds)
-                raise
+            action = ask(agent, observation, info, step, seeds)
             if batched:
                 action = one_per_world(action, env.action_space.shape, step, seeds).copy()
                 idle = [log not in running for log in logs] if len(running) < len(logs) else []
                 action[np.flatnonzero(idle)] = action[logs.index(running[0])]
-            observation, _, terminated, truncated, info = self._logged(running, env.step, action)
+            observation, _, terminated, truncated, info = (
+                _for_real(running, env.step, action) if self._is_wrapped else logs[0].step(action)
+            )
             if batched:
-                ended = {id(logs[world]) for world in np.flatnonzero(terminated | truncated)}
-                running = [log for log in running if id(log) not in ended]
+                ended = {logs[world] for world in np.flatnonzero(terminated | truncated)}
+                running = [log for log in running if log not in ended]
             elif terminated or truncated:
                 running = []
             step += 1
             yield
 
-    @staticmethod
-    def _logged(logs: list[EpisodeLog], call: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
-        for log in logs:
-            log.is_open = True
-        result = call(*arguments, **keywords)
-        for log in logs:
-            log.is_open = False
-        return result
-
     def close(self) -> None:
-        self._stepped.close()
+        for env in (self.env, *(log.real for log in self.logs)):
+            env.close()
+
+
+def _for_real(logs: list[EpisodeLog], call: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    """Lets one call through the wrappers reach the real games."""
+    for log in logs:
+        assert log.stand_in is not None
+        log.stand_in.follow()  # wrappers may read the state, which the policy may have changed
+        log.is_open = True
+    result = call(*arguments, **keywords)
+    for log in logs:
+        log.is_open = False
+        log.settle()
+    return result
+
+
+def _wrapped(envs: list[Any], policy: Policy) -> Any:
+    remaining = policy.loaded_wrappers()
+    while remaining and not (policy.batched and _takes_a_batch(remaining[0])):
+        envs = list(map(remaining.pop(0), envs))
+    env = SyncVectorEnv([lambda one=one: one for one in envs]) if policy.batched else envs[0]
+    for wrapper in remaining:
+        env = wrapper(env)
+    if not isinstance(env, gym.Env | VectorEnv):
+        raise ValueError(f"a wrapper must return a Gymnasium environment, not {env!r}")
+    return env
 
 
 def _takes_a_batch(wrapper: Any) -> bool:

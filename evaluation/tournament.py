@@ -62,7 +62,8 @@ def _play_pair(
     env_id: str, options: dict[str, Any], first: Policy, second: Policy, seeds: list[int]
 ) -> tuple[int, int]:
     """The wins of each. The game is fair, so it does not matter who is player 0."""
-    if first.can_batch and not second.can_batch:  # player 0 decides how many worlds play at once
+    # Player 0 decides how many worlds play at once.
+    if first.adapted.takes_batches and not second.adapted.takes_batches:
         return _play_pair(env_id, options, second, first, seeds)[::-1]
     played = play_policy(env_id, options | {"opponent": second}, seeds, first, seeds[0])
     assert played.successes is not None
@@ -82,7 +83,7 @@ def round_robin(
         raise ValueError("a tournament counts wins alone, so leave out damage_reward")
     for policy in policies.values():  # what cannot play is refused before the first round
         policy.require_found([env_id])
-        if policy.is_named:
+        if policy.adapted.takes_batches and not policy.adapted.holds_env:
             policy.agent(make_worlds(env_id, 1, options))
 
     names, players = list(policies), list(policies.values())

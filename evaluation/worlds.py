@@ -17,6 +17,7 @@ class Stream(IntEnum):
     EVALUATION = 2
     AGENT = 3  # an agent's own draws
     LEARNER = 4  # a trainer's own draws
+    STAND_IN = 5  # the future of the environment that a policy holds
 
 
 def derive_seeds(seed: int, stream: Stream, count: int, part: int = 0) -> list[int]:

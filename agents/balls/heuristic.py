@@ -14,6 +14,10 @@ class BallsHeuristic(Expert[Balls, Arenas]):
         super().__init__(game)
         self._features = BallsFeatures(game)
 
+    def state_from(self, observations: Array) -> Arenas:
+        """It reads nothing but the observation."""
+        return self.game.new_state(len(observations))._replace(observation=observations)
+
     def actions(self, state: Arenas) -> Array:
         dangers = self._features.inputs(state.observation, state.observation)
         safest: Array = dangers.reshape(len(dangers), len(HEADINGS), -1).sum(axis=2).argmin(axis=1)

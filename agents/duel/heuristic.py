@@ -13,6 +13,10 @@ WALK, BLOCK_HIGH, BLOCK_LOW, LOW_KICK = map(pad_number, ("6", "4", "1", "1K"))
 
 
 class DuelHeuristic(Expert[Duel, Rounds]):
+    def state_from(self, observations: Array) -> Rounds:
+        """It reads nothing but the observation."""
+        return self.game.new_state(len(observations))._replace(observation=observations)
+
     def actions(self, state: Rounds) -> Array:
         own, seen = state.observation[:, OWN:], state.observation[:, SEEN:]
         distance = abs(seen[:, X] - own[:, X])

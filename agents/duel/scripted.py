@@ -1,8 +1,13 @@
 """The scripts as agents, so that they can take either side."""
 
+from typing import Any
+
 import numpy as np
 
-from pocket_arcade.agents.policies.base import Agent, AnyEnv, batches_of, first_steps
+from pocket_arcade.agents.policies.base import Agent, AnyEnv, first_steps
+from pocket_arcade.agents.policies.expert_agent import not_latest
+from pocket_arcade.agents.policies.shown import is_latest
+from pocket_arcade.envs.core.batch import batches_of
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.duel.rules import Rounds, Rules, shown_slot
 from pocket_arcade.envs.duel.scripts import BLOCKER, HELD, KIND, MEMORY, PLAN, RUSHER, ZONER, script_action
@@ -29,6 +34,11 @@ class _Scripted(Agent):
         self._rng = np.random.default_rng(seed).integers(2**64, size=worlds, dtype=np.uint64)
         self._plans = np.zeros((worlds, MEMORY), np.int64)
         self._plans[:, KIND] = self.kind
+
+    def act(self, obs: Any, info: dict[str, Any]) -> Any:
+        if not (obs is None or self.gets_latest or is_latest(self._env, obs)):
+            raise not_latest("a script", "a script plays only in order")
+        return super().act(obs, info)
 
     def _act_on_batch(self, observations: Array, masks: Array | None) -> Array:
         self._plans[first_steps(self._env), PLAN : HELD + 1] = 0

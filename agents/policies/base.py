@@ -1,6 +1,5 @@
 """What an agent is, what an expert is, and random play."""
 
-import os
 from abc import ABC, abstractmethod
 from typing import Any, Generic, TypeAlias
 
@@ -11,8 +10,6 @@ from gymnasium.vector import VectorEnv
 from pocket_arcade.envs.core.batch import batches_of
 from pocket_arcade.envs.core.game import GameT
 from pocket_arcade.envs.core.state import Array, StateT
-
-__all__ = ["Agent", "AnyEnv", "Expert", "RandomAgent", "batches_of", "expert_for", "first_steps"]
 
 AnyEnv: TypeAlias = gym.Env[Any, Any] | VectorEnv[Any, Any, Any]
 
@@ -30,8 +27,9 @@ class Agent:
     memory = "none"
     """What it remembers beyond the observation, in words."""
     # What `make_agent` was given, so that `evaluate` can make the same agent for its own worlds.
-    made_from: str | os.PathLike[str] | None = None
-    statistics_file: str | os.PathLike[str] | None = None
+    made_from: tuple[Any, Any] | None = None
+    # True in our own loops, where an agent that reads the state need not check its observation.
+    gets_latest = False
 
     def __init__(self, env: AnyEnv | None = None) -> None:
         self._env: Any = env

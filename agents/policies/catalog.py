@@ -1,15 +1,15 @@
 """Finds an agent by name."""
 
 import os
+import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pocket_arcade.agents.policies.base import Agent, AnyEnv, RandomAgent, batches_of
+from pocket_arcade.agents.policies.base import Agent, AnyEnv, RandomAgent
 from pocket_arcade.agents.policies.card import BEST_FILE, CARD_FILE, Card, read_card
 from pocket_arcade.agents.policies.expert_agent import ExpertAgent
-from pocket_arcade.agents.policies.users_code import names_code
-from pocket_arcade.envs.extras import needing_extra
+from pocket_arcade.envs.core.batch import batches_of
 from pocket_arcade.envs.registry import listings
 
 UNTRAINED = ("expert", "heuristic", "random")
@@ -31,6 +31,15 @@ def agent_names(env_id: str) -> list[str]:
     return [*untrained, *_game_agents(env_id), *shipped_agents(env_id)]
 
 
+def is_sb3_file(name: object) -> bool:
+    """SB3 adds no ".zip" to a name that has a dot, such as "ppo_lr0.001", so the content counts too."""
+    if not isinstance(name, str | os.PathLike):
+        return False
+    if isinstance(name, str) and "." not in name and "/" not in name.replace(os.sep, "/"):
+        return False  # a file never takes the place of an agent's name
+    return str(name).lower().endswith(".zip") or zipfile.is_zipfile(os.path.expanduser(name))  # noqa: PTH111
+
+
 def find_weights(name: str | os.PathLike[str], env_id: str) -> tuple[Card, Path]:
     """The card and weights of a shipped agent, of a run's best checkpoint, or of one named by its file."""
     shipped = shipped_agents(env_id).get(name.lower()) if isinstance(name, str) else None
@@ -47,45 +56,29 @@ def find_weights(name: str | os.PathLike[str], env_id: str) -> tuple[Card, Path]
 
 def trained_options(name: str | os.PathLike[str], env_id: str) -> dict[str, Any]:
     """The game options that an agent was trained with, if it was trained on this id."""
-    untrained = isinstance(name, str) and name.lower() in (*UNTRAINED, *_game_agents(env_id))
-    if untrained or names_code(name) or Path(name).suffix.lower() == ".zip":
+    if isinstance(name, str) and name.lower() in (*UNTRAINED, *_game_agents(env_id)):
         return {}
     card = find_weights(name, env_id)[0]
     return card.options if card.id == env_id else {}
 
 
-def _id_of(env: AnyEnv) -> str:
+def id_of(env: AnyEnv) -> str:
     core: Any = env.unwrapped
     spec = core.spec or (core.get_attr("spec")[0] if hasattr(core, "get_attr") else None)
     return str(spec.id) if spec else ""
 
 
-def named_agent(
-    name: str | os.PathLike[str], env: AnyEnv, seed: int | None, vec_normalize: str | os.PathLike[str] | None
-) -> Agent:
-    """An agent of the game, a run or an SB3 `.zip`."""
-    if Path(name).suffix.lower() == ".zip":
-        with needing_extra("train"):
-            from pocket_arcade.agents.policies.sb3_zip import load_zip
-        agent = load_zip(Path(name).expanduser(), env, _id_of(env), vec_normalize)
-    elif vec_normalize is not None:
-        raise ValueError(f"VecNormalize statistics belong to an SB3 model, and {name} is not one")
-    else:
-        agent = _own_agent(name, env, seed)
-    agent.made_from, agent.statistics_file = name, vec_normalize
-    return agent
-
-
-def _own_agent(name: str | os.PathLike[str], env: AnyEnv, seed: int | None) -> Agent:
+def named_agent(name: str | os.PathLike[str], env: AnyEnv, seed: int | None) -> Agent:
+    """An agent of the game, or a run."""
     word = name.lower() if isinstance(name, str) else ""
     if word in ("expert", "heuristic"):
         return ExpertAgent(env, word)
     if word == "random":
         return RandomAgent(env, seed)
-    if word in (own := _game_agents(_id_of(env))):
+    if word in (own := _game_agents(id_of(env))):
         agent: Agent = batches_of(env)[0].game.spec.resolve(own[word])(env, seed)
         return agent
-    card, weights = find_weights(name, _id_of(env))
+    card, weights = find_weights(name, id_of(env))
     from pocket_arcade.agents.policies.learned import load_agent
 
     return load_agent(card, weights, env, seed)

@@ -53,6 +53,9 @@ class _Seat:
     def actions(self, state: Any) -> Array:
         observations, infos = show_to_seat(state, self._env)
         self._draws.episodes = state.episodes
+        if self._policy.adapted.holds_env:  # it gets a future of its own, and no more than it has seen
+            self._env.set_state(self._env.get_state(), seed=int(state.episodes.steps.sum()))
+            self._env.game.hide(self._env.batch.state)
         if self._agent is None:
             self._agent = self._policy.agent(self._env, self._draws)
             self._agent.reset()
@@ -97,7 +100,7 @@ class PolicyOpponent:
 
     def _new_seats(self, worlds: int) -> list[_Seat]:
         policy = self._policy
-        if not policy.batched and (worlds == 1 or isinstance(policy._target, type)):
+        if not policy.batched and (worlds == 1 or policy.adapted.one_per_world):
             return [_Seat(gym.make(self._id, **self._options).unwrapped, policy) for _ in range(worlds)]
         return [_Seat(gym.make_vec(self._id, worlds, **self._options), policy)]
 

@@ -1,4 +1,4 @@
-"""The `VecNormalize` statistics of an SB3 model, which its `.zip` does not hold."""
+"""The `VecNormalize` statistics of an SB3 model, which its file does not hold."""
 
 import os
 import pickle
@@ -12,20 +12,43 @@ from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.vec_env import VecNormalize
 
 ZOO_FILE = "vecnormalize.pkl"
-_USUAL_SPREAD, _SOME_FLAGS = 2.0, 3
+NO_STATISTICS = "none"
 
 
-def find_statistics(path: Path, env_id: str, model: Any) -> Path | None:
+def statistics_for(
+    model: Any, named: str | os.PathLike[str] | None, path: Path | None, env_id: str, place: object
+) -> VecNormalize | None:
+    """Those that scaled the model's observations. It is refused if it may need some, and has none."""
+    if isinstance(named, str) and named.lower() == NO_STATISTICS:
+        return None
+    statistics = model.get_vec_normalize_env() if named is None else _read(named)
+    if statistics is None and not _saw_raw_observations(model):
+        found = path and _beside(path, env_id)
+        if not found:
+            verb = "was" if isinstance(model, OnPolicyAlgorithm) else "may have been"
+            raise ValueError(
+                f"{place} {verb} trained under VecNormalize, whose statistics it does not hold: save them "
+                'with env.save("vecnormalize.pkl"), and name that file with --vec-normalize or '
+                'vec_normalize=. If its observations were not normalized, give "none" there'
+            )
+        statistics = _read(found)
+    if statistics is None or not statistics.norm_obs:
+        return None
+    if named is not None and model.num_timesteps and model._last_original_obs is None:
+        raise ValueError(f"{place} was not trained under VecNormalize, so {named} belongs to another model")
+    return statistics
+
+
+def _beside(path: Path, env_id: str) -> Path | None:
     """Where SB3's `CheckpointCallback` or RL Zoo saves them for the model at `path`."""
-    if isinstance(model, OnPolicyAlgorithm) and model.num_timesteps and model._last_original_obs is None:
-        return None  # the file would be another model's
-    checkpoint = re.sub(r"_(\d+_steps)$", r"_vecnormalize_\1", path.stem)
-    places = [path.with_name(f"{checkpoint}.pkl")] * (checkpoint != path.stem)
-    places += [path.parent / path.stem / ZOO_FILE, *sorted(path.parent.glob(f"*{env_id}/{ZOO_FILE}"))]
+    stem = path.name.removesuffix(".zip")
+    checkpoint = re.sub(r"_(\d+_steps)$", r"_vecnormalize_\1", stem)
+    places = [path.with_name(f"{checkpoint}.pkl")] * (checkpoint != stem)
+    places += [path.parent / stem / ZOO_FILE, *sorted(path.parent.glob(f"*{env_id}/{ZOO_FILE}"))]
     return next(filter(Path.is_file, places), None)
 
 
-def read_statistics(path: str | os.PathLike[str]) -> VecNormalize:
+def _read(path: str | os.PathLike[str]) -> VecNormalize:
     with Path(path).expanduser().open("rb") as file:
         try:
             statistics = pickle.load(file)
@@ -36,29 +59,35 @@ def read_statistics(path: str | os.PathLike[str]) -> VecNormalize:
     return statistics
 
 
-def looks_normalized(model: Any) -> bool:
-    """Whether a saved model saw normalised observations.
+def _saw_raw_observations(model: Any) -> bool:
+    """Whether that is certain, for a model that has no `VecNormalize` at hand.
 
-    SB3 saves the last observation that the model saw, and a raw one. An on-policy model has the raw one only
-    under `VecNormalize`, which may still have scaled nothing but the rewards.
+    SB3 saves the last observation that a model saw, and an "original" one. An on-policy model has that only
+    under `VecNormalize`. An off-policy model without it keeps the observation of the step before there.
     """
-    seen, raw, space = model._last_obs, model._last_original_obs, model.observation_space
-    if raw is None or seen is None:
-        return False
-    if isinstance(space, spaces.Dict):
-        return any(_is_scaled(seen[key], raw[key], space[key], model) for key in space)
-    return _is_scaled(seen, raw, space, model)
-
-
-def _is_scaled(seen: Any, raw: Any, space: Any, model: Any) -> bool:
-    if not isinstance(space, spaces.Box) or seen.shape != raw.shape or np.array_equal(seen, raw):
-        return False  # VecNormalize scales nothing but a Box
-    raw_fits, seen_fits = (((space.low <= rows) & (rows <= space.high)).all() for rows in (raw, seen))
-    if (raw_fits and not seen_fits) or (raw.dtype.kind in "iu" and seen.dtype.kind == "f"):
+    seen, original, space = model._last_obs, model._last_original_obs, model.observation_space
+    parts = space.items() if isinstance(space, spaces.Dict) else [(None, space)]
+    boxes = {key: part for key, part in parts if isinstance(part, spaces.Box)}  # it scales nothing else
+    if original is None or not boxes:
         return True
-    if not isinstance(model, OnPolicyAlgorithm):
+    if isinstance(model, OnPolicyAlgorithm):
         return False
-    # Scaled values may still fit: in a wide space, before any step, or where most entries are flags.
-    is_wide = ((space.low <= -_USUAL_SPREAD) & (space.high >= _USUAL_SPREAD)).all()
-    lost_flags = (raw == space.high).sum() >= _SOME_FLAGS * len(raw) and not (seen == space.high).any()
-    return bool(is_wide or lost_flags or not model.num_timesteps)
+    if model.get_env() is not None or seen is None:
+        return model.get_env() is not None
+    if isinstance(space, spaces.Dict):
+        return all(_cannot_be_scaled(seen[key], original[key], box) for key, box in boxes.items())
+    return _cannot_be_scaled(seen, original, space)
+
+
+def _cannot_be_scaled(seen: Any, original: Any, space: spaces.Box) -> bool:
+    """Whether `seen` has a mark that no clipped standard score of `original` has."""
+    if seen.dtype != np.float32 or np.array_equal(seen, original):
+        return True
+    if seen.shape != original.shape or (seen < space.low).any() or (seen > space.high).any():
+        return False
+    is_clip = np.abs(seen) == np.abs(seen).max()
+    kept = (seen == original) & (seen != 0) & ~is_clip
+    became_zero = (seen == 0) & (original != 0)
+    # Scaling puts a zero below zero, once that entry has ever been positive.
+    zeros_held = (original == 0).mean() > 0.5 and not (seen[original == 0] < 0).any()
+    return bool(kept.any() or became_zero.any() or zeros_held)

@@ -6,7 +6,6 @@ import sys
 import traceback
 from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import click
@@ -28,8 +27,8 @@ _HOW_TO_CALL = (
     ),
     click.option(
         "--vec-normalize",
-        type=click.Path(exists=True, dir_okay=False, path_type=Path),
-        help="The VecNormalize statistics of an SB3 .zip.",
+        metavar="FILE",
+        help="The VecNormalize statistics of an SB3 model, or none.",
     ),
 )
 

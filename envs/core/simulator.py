@@ -15,13 +15,14 @@ from pocket_arcade.envs.core.state import Array, copy_state, join_worlds, leaves
 from pocket_arcade.envs.files.reading import MEGABYTE
 
 MAX_CHILDREN_MEGABYTES = 2000
+_FUTURES_SEED = 0x5EED_F007_0000  # fixed, so that a seeded program repeats itself
 
 
 class Simulator:
     """Steps many states at once, for search and planning. It takes an id and the game's options.
 
-    A state holds its random stream, so it has one future: the real one, if it came from an environment.
-    Wherever `seed` is given, each state gets a new future of its own instead.
+    A state holds its random stream, so it has one future. Wherever `seed` is given, each state gets a new
+    future of its own.
     """
 
     def __init__(self, env_id: str, **options: Any) -> None:
@@ -34,6 +35,7 @@ class Simulator:
         self._plain_game = copy(game)
         self._plain_game.common = replace(game.common, observation=None)
         self._state_bytes = sum(array.nbytes for array in leaves(self._batch.state))
+        self._futures = np.random.PCG64(_FUTURES_SEED)
 
     def reset(self, count: int = 1, seed: int | None = None) -> States:
         """The starts of `count` episodes. State i is that of an environment seeded `seed + i`."""
@@ -49,13 +51,21 @@ class Simulator:
         batch.reset(batch.everyone, _seeds(seed, len(boards)), {"board": boards}, board_per_world=True)
         return States(self._batch, batch.state)
 
-    def from_env(self, env: Any, seed: int | None = None) -> States:
-        """The state of each world of an environment, single or vector, that has the same options."""
+    def from_env(self, env: Any, seed: int | None = None, *, exact: bool = False) -> States:
+        """The state of each world of an environment, single or vector, that has the same options.
+
+        Each call gives them new futures, which are not the environment's, unless `exact` is true.
+        """
+        if exact and seed is not None:
+            raise ValueError("a seed draws a new future and exact keeps the environment's, so give only one")
         batches = batches_of(env)
         for batch in batches:
             self._require_same_rules(batch)
             batch.require_started()
-        return States(self._batch, _with_future(join_worlds([batch.state for batch in batches]), seed))
+        arrays = join_worlds([batch.state for batch in batches])
+        if seed is None and not exact:
+            arrays.episodes.rng[:] ^= self._futures.random_raw(len(arrays.observation))
+        return States(self._batch, _with_future(arrays, seed))
 
     def to_env(self, states: States, env: Any) -> None:
         """Puts one state into each world of a single environment or of a native batch."""

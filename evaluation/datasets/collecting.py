@@ -71,7 +71,7 @@ class Collector:
 
         how: dict[str, Any] = {"keep_actions": True, "noise": noise if self.epsilon else None}
         played = play_policy(self.env_id, self.options, seeds, self.policy, own_seed, **how)
-        return Chunk(seeds, played.actions, played.returns)
+        return Chunk(seeds, played.actions, played.returns - played.idle_returns)
 
     def chunks(self, jobs: int) -> Generator[Chunk, None, None]:
         numbers = range(-(-self.episodes // EPISODES_PER_CHUNK))

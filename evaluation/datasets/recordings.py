@@ -12,7 +12,7 @@ import numpy as np
 
 from pocket_arcade.agents.policies import kept_files
 from pocket_arcade.agents.policies.card import CARD_FILE
-from pocket_arcade.agents.policies.catalog import agent_names
+from pocket_arcade.agents.policies.catalog import agent_names, is_sb3_file
 from pocket_arcade.agents.policies.users_code import names_code
 from pocket_arcade.envs.core.game import Game, make_game
 from pocket_arcade.envs.core.state import Array
@@ -25,7 +25,7 @@ from pocket_arcade.evaluation.episodes import Replay
 
 GAMES_FORMAT = Format("recorded games")
 MAX_MEGABYTES, MAX_KEPT_MEGABYTES = 50, 20
-_AGENT_SUFFIXES = (".zip", ".safetensors", ".py", ".pt", ".pth")
+_AGENT_SUFFIXES = (".safetensors", ".py", ".pt", ".pth")
 
 
 class _StoredGame(msgspec.Struct):
@@ -61,14 +61,15 @@ def holds_games(source: Any, env_id: str) -> bool:
     if not isinstance(source, str | os.PathLike) or str(source).lower() in agent_names(env_id):
         return False
     path = Path(source).expanduser()
-    return path.is_file() and path.suffix.lower() not in _AGENT_SUFFIXES and path.name != CARD_FILE
+    is_agent = path.suffix.lower() in _AGENT_SUFFIXES or path.name == CARD_FILE or is_sb3_file(path)
+    return path.is_file() and not is_agent
 
 
 def _refuse_code(options: dict[str, Any]) -> None:
     """People pass these files on, so opening one must never run anything."""
 
     def check(text: str) -> str:
-        if names_code(text) or Path(text).suffix.lower() == ".zip":
+        if names_code(text) or is_sb3_file(text):
             raise ValueError(
                 f"recorded games cannot have {text} among their options, since it would run code"
             )
@@ -117,8 +118,9 @@ def read_games(path: Path) -> Games:
     stored, games = GAMES_FORMAT.read(path, _Stored, MAX_MEGABYTES), []
     place = str(path)
     try:
-        _refuse_code(stored.options)
         env_id, options = known_id(stored.id), _unpack(stored)
+        _refuse_code(stored.options)
+        _refuse_code(options)  # a kept file may be a model, whatever its name
         rules = make_game(env_id, options)
         if not stored.games:
             raise ValueError("it holds no games")
@@ -135,14 +137,18 @@ class Recorder:
 
     def __init__(self, path: Path, env_id: str, options: dict[str, Any]) -> None:
         _refuse_code(options)
-        named = kept_files.named_paths(type(make_game(env_id, options)), options)
+        game = type(make_game(env_id, options))
+        named = kept_files.named_paths(game, options)
         files = {text: Path(text) for text in named if Path(text).is_file()}
         if sum(file.stat().st_size for file in files.values()) > MAX_KEPT_MEGABYTES * MEGABYTE:
             raise ValueError(f"a recording keeps the files that options name, up to {MAX_KEPT_MEGABYTES} MB")
         names = {text: str(Path(text).absolute()) for text in named}  # a folder stays where it is
         names |= {text: kept_files.reference_to(file) for text, file in files.items()}
         self.path, self.added = path, 0
-        self._id, self._options = env_id, kept_files.with_texts(options, lambda text: names.get(text, text))
+        self._id, self._options = (
+            env_id,
+            kept_files.with_paths(game, options, lambda text: names.get(text, text)),
+        )
         self._files = {names[text]: file.read_bytes() for text, file in files.items()}
         self._earlier_games()
         # A folder that cannot be written must show now, and not after the first game.

@@ -18,8 +18,10 @@ from tqdm import tqdm
 
 from pocket_arcade.agents.policies import kept_files
 from pocket_arcade.envs.core.batch import Batch
-from pocket_arcade.envs.core.game import make_game
+from pocket_arcade.envs.core.game import game_class, make_game
 from pocket_arcade.envs.extras import needing_extra
+from pocket_arcade.evaluation.baselines import LIVE_EXPERT_EPISODES, EpisodeSet
+from pocket_arcade.evaluation.datasets import recovery
 from pocket_arcade.evaluation.datasets.collecting import Chunk
 from pocket_arcade.evaluation.datasets.transitions import episodes_of
 
@@ -31,6 +33,7 @@ with needing_extra("datasets"):
     from minari.storage import get_dataset_path
 
 NAMESPACE = "pocket-arcade"
+REFERENCE_EPISODES = 100
 _NAME = re.compile(r"(?P<stem>([-\w]{2,}/)*[-\w]+?)(-v(?P<version>0|[1-9]\d*))?", re.ASCII)
 _DRAFT_PREFIX, _LOCK_FILE = ".pocket-arcade-draft-", ".lock"
 
@@ -81,7 +84,7 @@ def _draft() -> Iterator[Path]:
                 with FileLock(old / _LOCK_FILE, timeout=0):
                     pass
                 shutil.rmtree(old)
-        folder = Path(tempfile.mkdtemp(prefix=_DRAFT_PREFIX, dir=get_dataset_path()))
+        folder = Path(tempfile.mkdtemp(prefix=_DRAFT_PREFIX, dir=get_dataset_path())).absolute()
         held = FileLock(folder / _LOCK_FILE).acquire()
     try:
         with held:
@@ -95,18 +98,30 @@ def _spec_json(env_id: str, options: dict[str, Any]) -> str:
     """The registered spec: a made environment's has a step limit, which would bring a `TimeLimit` with it."""
     spec = gym.spec(env_id)
     try:
-        return replace(spec, kwargs=spec.kwargs | options).to_json()
+        return recovery.portable(replace(spec, kwargs=spec.kwargs | options)).to_json()
     except (TypeError, ValueError):
         raise ValueError("a data set stores its options, so they must be numbers, texts or lists") from None
 
 
 def _keep_files(env_id: str, options: dict[str, Any], draft: Path) -> dict[str, Any]:
     """Copies the files that options name, so that a later edit does not change the recovered environment."""
-    paths = kept_files.named_paths(type(make_game(env_id, options)), options)
+    game = game_class(env_id)
+    paths = kept_files.named_paths(game, options)
     references = {text: kept_files.reference_to(Path(text)) for text in paths}
     for text, reference in references.items():
         kept_files.keep_copy(Path(text), draft / reference)
-    return kept_files.with_texts(options, lambda text: references.get(text, text))
+    return kept_files.with_paths(game, options, lambda text: references.get(text, text))
+
+
+def _reference_scores(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
+    """What `minari.get_normalized_score` needs: how random play and the expert do on the same episodes."""
+    episodes = EpisodeSet(env_id, options, REFERENCE_EPISODES, 0)
+    episodes = episodes.first(LIVE_EXPERT_EPISODES) if episodes.rules else episodes
+    if (expert := episodes.expert_returns) is None:
+        return {}
+    low, high = float(episodes.first(len(expert)).random_returns.mean()), float(expert.mean())
+    scores = {"ref_min_score": low, "ref_max_score": high, "num_episodes_average_score": len(expert)}
+    return scores if high > low else {}
 
 
 def write_dataset(
@@ -131,6 +146,7 @@ def write_dataset(
             replayed = episodes_of(env_id, options, chunk, observation_bytes, epsilon)
             storage.update_episodes(EpisodeBuffer(**episode) for episode in replayed)
             bar.update(len(chunk.seeds))
+        metadata = metadata | _reference_scores(env_id, options)
         totals = int(storage.total_episodes), int(storage.total_steps)
         with _root_lock():
             dataset_id = _free_id(name)
@@ -139,7 +155,7 @@ def write_dataset(
                 metadata
                 | {
                     "dataset_id": dataset_id,
-                    "env_spec": _spec_json(env_id, kept_files.located(kept, path)),
+                    "env_spec": _spec_json(env_id, kept),
                     "minari_version": version("minari"),
                     "requirements": [f"pocket-arcade>={version('pocket-arcade')}"],
                 }

@@ -35,7 +35,7 @@ def _replayed(env_id: str, options: dict[str, Any], chunk: Chunk, epsilon: float
         if batch.state.episodes.steps[world] != steps or not np.isclose(episode["rewards"].sum(), total):
             raise ValueError(
                 f"the actions of the episode with the seed {seed} do not replay it; "
-                "a policy must leave its environment as it found it"
+                "an opponent of your own must play the same way each time"
             )
         truncations = np.zeros(steps, np.bool_)  # a wrapper or a person may also cut an episode short
         truncations[-1] = not episode["terminations"][-1]

@@ -26,7 +26,7 @@ def played(env_id, steps=5, **options):
 @every_id
 def test_children_are_what_the_environment_gives_and_parents_stay(env_id):
     simulator, (env, obs, info) = pa.Simulator(env_id), played(env_id)
-    start, saved = simulator.from_env(env), env.unwrapped.get_state()
+    start, saved = simulator.from_env(env, exact=True), env.unwrapped.get_state()
     children, parents, actions, rewards = simulator.expand(start + start)
     legal = np.flatnonzero(info["action_mask"]).tolist()
     assert actions.tolist() == legal * 2
@@ -70,6 +70,21 @@ def test_a_seed_hides_the_real_future_and_keeps_the_present():
     assert (first == again).all()
     assert len(set(first)) > 30
     assert (first[1:] != second[:-1]).mean() > 0.8
+
+
+def test_each_copy_of_an_environment_has_a_new_future_and_a_program_repeats_itself():
+    env, _, info = played("Match3Swap-v0")
+    action = int(info["action_mask"].argmax())
+
+    def outcomes(simulator):
+        return [
+            simulator.step(simulator.from_env(env), [action])[0].observation[0].tobytes() for _ in range(40)
+        ]
+
+    guesses = outcomes(pa.Simulator("Match3Swap-v0"))
+    assert guesses == outcomes(pa.Simulator("Match3Swap-v0"))
+    assert len(set(guesses)) > 25
+    assert guesses.count(env.step(action)[0].tobytes()) < 3
 
 
 def test_keys_tell_all_the_positions_of_the_8_puzzle_apart_whatever_the_route():

@@ -2,12 +2,13 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 import time
 from functools import partial
-from pathlib import Path
 
+import gymnasium as gym
 import minari
 import numpy as np
 import pytest
@@ -54,7 +55,8 @@ def files_in(root):
 
 
 @every_setup
-def test_every_id_replays_from_its_data_set(env_id, options):
+def test_every_id_replays_from_its_data_set(env_id, options, monkeypatch):
+    monkeypatch.setattr("pocket_arcade.evaluation.datasets.store._reference_scores", lambda *_: {})  # slow
     assert len(replayed(pa.dataset("random", env_id, 2, epsilon=0.3, max_steps=12, **options))) == 2
 
 
@@ -126,13 +128,40 @@ def test_a_failure_leaves_nothing(minari_root, error):
     assert not files_in(minari_root)
 
 
-def test_a_file_that_an_option_names_is_kept(tmp_path):
-    Image.radial_gradient("L").convert("RGB").save(picture := tmp_path / "mine.png")
-    written = pa.dataset("random", "Puzzle8-v0", 1, image=picture, max_steps=2)
-    content = picture.read_bytes()
+def test_a_data_set_that_was_moved_finds_the_file_that_an_option_names(tmp_path, minari_root, monkeypatch):
+    Image.radial_gradient("L").convert("RGB").save(picture := tmp_path / "mine [1].png")
+    written = pa.dataset("random", "Puzzle8-v0", 1, image=picture, observation="pixels", max_steps=2)
     picture.unlink()
-    env = minari.load_dataset(written.dataset_id).recover_environment()
-    assert Path(env.spec.kwargs["image"]).read_bytes() == content
+    assert str(tmp_path) not in (written.path / "data" / "metadata.json").read_text()
+    shutil.move(minari_root, tmp_path / "theirs")
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "theirs"))
+    replayed(written)
+    data = minari.load_dataset(written.dataset_id)
+    assert gym.make_vec(data.env_spec, 2).single_observation_space == data.observation_space
+    shutil.rmtree(data.storage.data_path.parent / "files")
+    with pytest.raises(ValueError, match="whole folder"):
+        data.recover_environment()
+
+
+@pytest.mark.parametrize(("options", "episodes"), [({}, 100), ({"scramble": 4}, 20)])
+def test_minari_scores_random_play_0_and_the_expert_1(tmp_path, monkeypatch, options, episodes):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MINARI_DATASETS_PATH", "relative")
+    data = minari.load_dataset(pa.dataset("random", "Puzzle8-v0", 1, **options).dataset_id)
+    returns = [
+        pa.evaluate(name, "Puzzle8-v0", episodes, **options).mean_return for name in ("random", "expert")
+    ]
+    assert minari.get_normalized_score(data, np.array(returns)) == pytest.approx([0, 1])
+
+
+@pytest.mark.skipif(minari.__version__ < "0.6", reason="0.5 compresses pictures when it combines")
+def test_combined_data_sets_keep_their_pictures():
+    how = {"observation": "pixels", "observation_size": 32, "max_steps": 2}
+    parts = [
+        minari.load_dataset(pa.dataset("random", "Puzzle8-v0", 1, seed, **how).dataset_id) for seed in (0, 1)
+    ]
+    both = minari.combine_datasets(parts, "both-v0")
+    assert (both[1].observations == parts[1][0].observations).all()
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,9 @@ import pytest
 
 from pocket_arcade.agents import make_agent
 from pocket_arcade.envs.registry import listings
+from pocket_arcade.evaluation.baselines import EXPERT_RECORD
 from pocket_arcade.evaluation.intervals import half_width
-from pocket_arcade.evaluation.scoring import EXPERT_RECORD, evaluate, play_evaluation
+from pocket_arcade.evaluation.scoring import evaluate, play_evaluation
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,14 @@
-"""An expert answers for the observation that it is given, or warns that it cannot."""
+"""An expert answers for the observation that it is given, or raises."""
 
 import gymnasium as gym
 import numpy as np
 import pytest
+from gymnasium import wrappers
 from gymnasium.wrappers import FlattenObservation, RecordEpisodeStatistics, TransformObservation
 
+import pocket_arcade as pa
 from pocket_arcade.agents import make_agent
 
-pytestmark = pytest.mark.filterwarnings("error:the (expert|heuristic) answers")
 ONE_MOVE_LEFT = [1, 2, 3, 4, 5, 6, 7, 0, 8]
 
 
@@ -42,6 +43,8 @@ def test_the_answer_is_for_the_given_board(wrap):
         ("Match3Combo-v0", "expert", 6),
         ("Match3Levels-v0", "heuristic", 6),
         ("Match3Levels-v0", "expert", 3),
+        ("Duel-v0", "heuristic", 60),
+        ("BallDodge-v0", "heuristic", 150),
         ("CommandInput-v0", "heuristic", 150),
         ("CommandInput-v0", "expert", 150),
         ("CommandInputArcade-v0", "expert", 150),
@@ -77,8 +80,17 @@ def mirrored(env):
     return TransformObservation(env, lambda obs: obs[::-1], env.observation_space)
 
 
-@pytest.mark.parametrize("wrap", [FlattenObservation, mirrored])
-def test_under_a_wrapper_that_changes_observations_it_reads_the_environment(wrap):
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        FlattenObservation,
+        mirrored,
+        lambda env: wrappers.FrameStackObservation(env, 3),
+        lambda env: wrappers.NormalizeObservation(FlattenObservation(env)),
+        lambda env: wrappers.TimeAwareObservation(wrappers.TimeLimit(env, 50), flatten=False),
+    ],
+)
+def test_under_wrappers_it_knows_the_latest_observation(wrap):
     plain, wrapped = (
         stored_play(env(gym.make("Puzzle8-v0")), "expert", 40) for env in (lambda env: env, wrap)
     )
@@ -86,18 +98,53 @@ def test_under_a_wrapper_that_changes_observations_it_reads_the_environment(wrap
 
 
 @pytest.mark.parametrize(
-    ("env_id", "options"),
+    "make",
+    [lambda: gym.make("Puzzle8-v0", observation="flat"), lambda: FlattenObservation(gym.make("Puzzle8-v0"))],
+)
+def test_one_hot_observations_are_labelled(make):
+    observations, actions = stored_play(make(), "expert", 20)
+    labeller = make_agent("expert", started(make()))
+    assert tuple(labeller.act(obs, {}) for obs in observations) == actions
+
+
+class Monitor(gym.Wrapper):
+    """It has the name of a harmless wrapper, and shows another board that can be solved."""
+
+    def reset(self, **keywords):
+        return np.array(ONE_MOVE_LEFT), self.env.reset(**keywords)[1]
+
+    def step(self, action):
+        return np.array(ONE_MOVE_LEFT), *self.env.step(action)[1:]
+
+
+def test_a_wrapper_is_not_trusted_for_its_name_but_an_evaluation_needs_no_trust():
+    env = Monitor(gym.make("Puzzle8-v0"))
+    with pytest.raises(ValueError, match="a wrapper may have changed it"):
+        make_agent("expert", env).act(*env.reset(seed=0))
+    assert pa.evaluate("expert", "Puzzle8-v0", 2, wrappers=[Monitor]).success_rate == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "make"),
     [
-        ("BallDodge-v0", {}),
-        ("Duel-v0", {}),
-        ("CommandInput-v0", {"history": False}),
-        ("Puzzle8-v0", {"observation": "flat"}),
+        ("expert", lambda: gym.make("BallDodge-v0")),
+        ("expert", lambda: gym.make("Duel-v0")),
+        ("expert", lambda: gym.make("Duel-v0", observation="flat")),
+        ("rusher", lambda: gym.make("Duel-v0")),
+        ("expert", lambda: gym.make("CommandInput-v0", history=False)),
+        ("expert", lambda: gym.make("Puzzle8-v0", observation="planes")),
+        ("expert", lambda: wrappers.FrameStackObservation(gym.make("Puzzle8-v0"), 2)),
+        ("expert", lambda: gym.make_vec("Puzzle8-v0", 2, "sync", wrappers=[mirrored])),
+        ("expert", lambda: wrappers.vector.FlattenObservation(gym.make_vec("Duel-v0", 2))),
     ],
 )
-def test_it_warns_where_the_observation_does_not_hold_the_state(env_id, options):
-    env = gym.make(env_id, **options)
-    env.observation_space.seed(0)
-    other, (present, info) = env.observation_space.sample(), env.reset(seed=1)
-    expected = make_agent("expert", env).act(present, info)
-    with pytest.warns(UserWarning, match="present state"):
-        assert make_agent("expert", env).act(other, info) == expected
+def test_it_raises_where_it_cannot_tell_the_state(name, make):
+    env = make()
+    stored, info = env.reset(seed=1)
+    expected = make_agent(name, env, 0).act(stored, info)
+    assert np.array_equal(make_agent(name, env, 0).act(None, info), expected)
+    for _ in range(200):
+        if not np.array_equal(env.step(make_agent("random", env, 0).act(stored, info))[0], stored):
+            break
+    with pytest.raises(ValueError, match="present state"):
+        make_agent(name, env).act(stored, info)

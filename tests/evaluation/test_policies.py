@@ -59,6 +59,17 @@ class Searcher(Agent):
         return action
 
 
+class Holder:
+    """No `Agent`, but it holds an environment, and an agent for that."""
+
+    def __init__(self, env):
+        self.env, self.inner = env.unwrapped, Searcher(env)
+
+    def act(self, obs, info):
+        assert self.env.action_masks().argmax() == first(obs, info)
+        return self.inner.act(obs, info)
+
+
 class Plain:
     def __init__(self, env=None):
         self.resets = 0
@@ -80,6 +91,7 @@ class Plain:
         (Plain, {"batched": True}),
         (Searcher, {}),
         (Searcher(gym.make("Match3Swap-v0", turns=3, refill=False)), {}),
+        (Holder(gym.make("Match3Swap-v0", turns=3, refill=False)), {}),
         (Searcher, {"wrappers": [wrappers.FlattenObservation]}),
         (first, {"wrappers": [lambda env: wrappers.TransformReward(env, lambda reward: 0.0)]}),
         (
@@ -100,8 +112,11 @@ def test_an_object_is_reset_before_each_episode_and_keeps_its_environment():
     player, env = Plain(), gym.make("Match3Swap-v0", turns=3, refill=False)
     pa.evaluate(player, **SWAPS)
     assert player.resets == 6
-    pa.evaluate(searcher := Searcher(env), **SWAPS)
-    assert searcher.env is env
+    searcher = Searcher(env)
+    before = dict(vars(searcher))
+    searcher.reset = lambda: np.testing.assert_equal({key: vars(searcher)[key] for key in before}, before)
+    pa.evaluate(searcher, **SWAPS)
+    assert not env.unwrapped.batch.started
     with pytest.raises(ValueError, match="other observations"):
         pa.evaluate(searcher, "Puzzle8-v0")
 

@@ -10,7 +10,7 @@ import torch
 from gymnasium.wrappers import FlattenObservation
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO
-from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize, VecTransposeImage
 
 import pocket_arcade as pa
 from pocket_arcade.agents import make_agent
@@ -56,15 +56,16 @@ def test_a_model_and_its_zip_play_as_predict(tmp_path, algorithm, network, optio
 def trained_under_vec_normalize(algorithm, **settings):
     venv = VecNormalize(DummyVecEnv([lambda: gym.make("BallDodge-v0")]), **settings)
     quick = {"n_steps": 64, "n_epochs": 1} if algorithm is PPO else {"buffer_size": 100}
-    model = algorithm("MlpPolicy", venv, seed=0, **quick).learn(64)
+    model = algorithm("MlpPolicy", venv, seed=0, **quick).learn(192)
     for weights in model.policy.parameters():  # so that the action depends on the observation
         torch.nn.init.normal_(weights)
     return model, venv
 
 
+@pytest.mark.parametrize("clip", [1, 10])
 @pytest.mark.parametrize("algorithm", [PPO, DQN])
-def test_a_model_plays_with_its_statistics_or_not_at_all(cli, algorithm):
-    model, venv = trained_under_vec_normalize(algorithm)
+def test_a_model_plays_with_its_statistics_or_not_at_all(cli, algorithm, clip):
+    model, venv = trained_under_vec_normalize(algorithm, clip_obs=clip)
     Path("zoo").mkdir()
     model.save("zoo/best_model.zip")
     venv.save("stats.pkl")
@@ -96,9 +97,38 @@ def test_a_model_that_saw_raw_observations_needs_no_statistics(tmp_path, algorit
     model.save(tmp_path / "model.zip")
     env = gym.make("BallDodge-v0")
     obs, info = env.reset(seed=0)
-    assert make_agent(tmp_path / "model.zip", env).act(obs, info) == model.predict(obs, deterministic=True)[0]
+    if algorithm is PPO:  # its file cannot tell what was normalized
+        with pytest.raises(ValueError, match='give "none"'):
+            make_agent(tmp_path / "model.zip", env)
+    agent = make_agent(tmp_path / "model.zip", env, vec_normalize="none" if algorithm is PPO else None)
+    assert agent.act(obs, info) == model.predict(obs, deterministic=True)[0]
     with pytest.raises(ValueError, match="other actions"):
         pa.evaluate(model, "BallDodge-v0", continuous=True)
+
+
+@pytest.mark.parametrize("algorithm", [PPO, DQN])
+def test_a_plain_model_with_a_dot_in_its_name_plays_and_takes_no_statistics(tmp_path, algorithm):
+    quick = {"n_steps": 64, "n_epochs": 1} if algorithm is PPO else {"buffer_size": 100}
+    model = algorithm("MlpPolicy", "BallDodge-v0", seed=0, **quick).learn(64)
+    model.save(path := tmp_path / "ppo_lr0.001")
+    assert pa.evaluate(str(path), "BallDodge-v0", 1, max_steps=3).mean_length == 3
+    if algorithm is PPO:
+        VecNormalize(model.get_env()).save(tmp_path / "other.pkl")
+        with pytest.raises(ValueError, match="another model"):
+            pa.evaluate(path, "BallDodge-v0", vec_normalize=tmp_path / "other.pkl")
+
+
+@pytest.mark.parametrize("channels_first", [False, True])
+def test_a_model_of_normalized_pixels_plays_as_it_was_trained(channels_first):
+    options = {"observation": "pixels", "observation_size": 32}
+    venv = DummyVecEnv([lambda: gym.make("Puzzle8-v0", **options)])
+    venv = VecNormalize(VecTransposeImage(venv) if channels_first else venv)
+    model = PPO("MlpPolicy", venv, n_steps=64, n_epochs=1, seed=0).learn(64)
+
+    def scale(obs):
+        return venv.normalize_obs(obs.transpose(2, 0, 1) if channels_first else obs)
+
+    assert_plays_as_predict(Policy(model), model, gym.make("Puzzle8-v0", **options), options, scale)
 
 
 def test_a_torch_module_takes_its_best_legal_action():

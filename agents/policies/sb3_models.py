@@ -1,4 +1,4 @@
-"""Plays a user's Stable-Baselines3 model, live or from a `.zip`. Loading one runs pickled code."""
+"""Plays a user's Stable-Baselines3 model, live or from its file. Loading one runs pickled code."""
 
 import json
 import os
@@ -17,7 +17,8 @@ from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.vec_env import VecNormalize
 
 from pocket_arcade.agents.policies.base import Agent, AnyEnv, first_steps
-from pocket_arcade.agents.policies.sb3_statistics import find_statistics, looks_normalized, read_statistics
+from pocket_arcade.agents.policies.catalog import id_of
+from pocket_arcade.agents.policies.sb3_statistics import statistics_for
 from pocket_arcade.envs.core.batch import batches_of
 from pocket_arcade.envs.core.observation import make_observation, observation_kinds
 from pocket_arcade.envs.core.state import Array
@@ -36,11 +37,24 @@ _ALGORITHMS: dict[str, type[BaseAlgorithm]] = {
 
 
 class Sb3Agent(Agent):
-    def __init__(self, model: Any, env: AnyEnv, statistics: VecNormalize | None, place: object) -> None:
+    def __init__(
+        self, model: Any, env: AnyEnv, vec_normalize: str | os.PathLike[str] | None, path: Path | None
+    ) -> None:
         super().__init__(env)
-        self._model, self._statistics = model, statistics
-        trained = model.observation_space if statistics is None else statistics.observation_space
-        _require_fit(trained, model.action_space, env, place)
+        place = path or f"this {type(model).__name__}"
+        self._model, self._statistics = model, statistics_for(model, vec_normalize, path, id_of(env), place)
+        given = getattr(env, "single_observation_space", env.observation_space)
+        self._channels_first = False
+        if self._statistics is not None:
+            scaled = self._statistics.observation_space
+            if not _covers(model.observation_space, scaled):
+                raise ValueError(
+                    f"{place} was trained on observations of shape {model.observation_space.shape}, and "
+                    f"these VecNormalize statistics are for others, of shape {scaled.shape}"
+                )
+            self._channels_first = is_image_space(given) and scaled.shape != given.shape
+            given = _normalized(given, self._statistics)
+        _require_fit(model, given, env, place)
         self.memory = "an LSTM" if isinstance(model, RecurrentPPO) else "none"
         self.reset()
 
@@ -50,35 +64,35 @@ class Sb3Agent(Agent):
     def act(self, obs: Any, info: dict[str, Any]) -> Any:
         masks = {"action_masks": info.get("action_mask")} if isinstance(self._model, MaskablePPO) else {}
         if self._statistics is not None:
-            obs = self._statistics.normalize_obs(obs)
+            obs = self._statistics.normalize_obs(np.moveaxis(obs, -1, -3) if self._channels_first else obs)
         actions, self._lstm_memory = self._model.predict(
             obs, self._lstm_memory, first_steps(self._env), deterministic=True, **masks
         )
         return actions if np.ndim(actions) else int(actions)
 
 
-def load_zip(path: Path, env: AnyEnv, env_id: str, vec_normalize: str | os.PathLike[str] | None) -> Agent:
+def load_model(path: Path) -> BaseAlgorithm:
     try:
         with zipfile.ZipFile(path) as archive:
             algorithm = _ALGORITHMS[json.loads(archive.read("data"))["policy_class"]["__module__"]]
     except (zipfile.BadZipFile, KeyError, TypeError, ValueError):
         raise ValueError(f"{path}: this is not a saved SB3 model with one of SB3's own policies") from None
     # One world and no seed: loading then builds only small buffers, and seeds no global generator.
-    model = algorithm.load(path, device="cpu", seed=None, n_envs=1, buffer_size=1)
-    return model_agent(model, env, vec_normalize or find_statistics(path, env_id, model), path)
+    return algorithm.load(path, device="cpu", seed=None, n_envs=1, buffer_size=1)
 
 
-def model_agent(
-    model: Any, env: AnyEnv, vec_normalize: str | os.PathLike[str] | None, place: object = None
-) -> Agent:
-    place = place or f"this {type(model).__name__}"
-    statistics = model.get_vec_normalize_env() if vec_normalize is None else read_statistics(vec_normalize)
-    if statistics is None and model.get_env() is None and looks_normalized(model):
-        raise ValueError(
-            f"{place} was trained under VecNormalize, and needs its statistics: save them with "
-            'env.save("vecnormalize.pkl"), and name that file with --vec-normalize or vec_normalize='
+def _normalized(space: Any, statistics: VecNormalize) -> Any:
+    """The space that `VecNormalize` makes of one. It gives new bounds to pictures alone."""
+    if isinstance(space, spaces.Dict):
+        keys = statistics.norm_obs_keys or ()
+        return spaces.Dict(
+            {k: _normalized(part, statistics) if k in keys else part for k, part in space.items()}
         )
-    return Sb3Agent(model, env, statistics, place)
+    if not is_image_space(space):
+        return space
+    moved = (space.shape[-1], *space.shape[:-1])
+    shape = moved if statistics.observation_space.shape == moved else space.shape
+    return spaces.Box(-statistics.clip_obs, statistics.clip_obs, shape, np.float32)
 
 
 def _shape(space: Any) -> Any:
@@ -121,10 +135,10 @@ def _kinds_that_match(trained: Any, env: AnyEnv) -> dict[str, Any]:
     return {way: space for way, space in known.items() if _covers(trained, space) and _covers(space, trained)}
 
 
-def _require_fit(trained: Any, actions: Any, env: AnyEnv, place: object) -> None:
+def _require_fit(model: Any, given: Any, env: AnyEnv, place: object) -> None:
+    trained, actions = model.observation_space, model.action_space
     if actions != (wanted := getattr(env, "single_action_space", env.action_space)):
         raise ValueError(f"{place} was trained on other actions, {actions}, than these, {wanted}")
-    given = getattr(env, "single_observation_space", env.observation_space)
     if _covers(trained, given) and _covers(given, trained):
         return
     ways = _kinds_that_match(trained, env)
