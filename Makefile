@@ -50,6 +50,7 @@ reference: .venv/dev.installed
 
 benchmarks: .venv/dev.installed
 	$(BIN)/python benchmarks/run_all.py $(if $(DATA),--data "$(DATA)") $(PARTS)
+	$(BIN)/python tools/publish_benchmarks.py
 
 # A .venv that an old Python made is replaced, and one that is half made is not left behind.
 .venv/made:

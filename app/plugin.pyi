@@ -3,9 +3,9 @@ from .agents.aids.features import Features as Features
 from .agents.aids.shaping import Shaping as Shaping
 from .agents.policies.base import Expert as Expert
 from .envs.core.env import ArcadeEnv as ArcadeEnv
-from .envs.core.game import Adjustable as Adjustable
 from .envs.core.game import Game as Game
 from .envs.core.grid import Grid as Grid
+from .envs.core.interface import Adjustable as Adjustable
 from .envs.core.observation import Observation as Observation
 from .envs.core.observation import unit_box as unit_box
 from .envs.core.options import MaxSteps as MaxSteps
@@ -15,10 +15,12 @@ from .envs.core.options import flag as flag
 from .envs.core.options import real_number as real_number
 from .envs.core.options import step_limit as step_limit
 from .envs.core.options import whole_number as whole_number
+from .envs.core.registration import register as register
 from .envs.core.renderer import render_metadata as render_metadata
 from .envs.core.rng import random_below as random_below
 from .envs.core.rng import random_unit as random_unit
 from .envs.core.state import Array as Array
+from .envs.core.state import BasicState as BasicState
 from .envs.core.state import Episodes as Episodes
 from .envs.core.state import begin_episode as begin_episode
 from .envs.core.state import finish_step as finish_step

@@ -1,4 +1,4 @@
-"""The games, one folder each, and the core that they share."""
+"""The games, one folder each, and what they share: the engine, its compiler, and the display."""
 
 import os
 

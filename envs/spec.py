@@ -1,11 +1,13 @@
 """How a game says what it has. Nothing here imports a game, so listing the ids stays quick."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, TypeAlias
+
+Part: TypeAlias = str | Callable[..., Any]
 
 
 @dataclass(frozen=True)
@@ -18,41 +20,41 @@ class IdSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class GameSpec:
-    """A game's ids and parts. Each part is named as "module:name", and imported when it is first needed."""
+    """A game's ids and parts. A part is a class, or "module:name" to import it when it is first needed."""
 
     name: str
     """The same as the `name` of the game's `Game` class."""
     ids: Mapping[str, IdSpec]
     """The ids, such as "Corridor-v0"."""
-    env: str
+    env: Part
     """The `ArcadeEnv` subclass."""
-    vector_env: str
+    vector_env: Part
     """The `ArcadeVectorEnv` subclass."""
-    observations: Mapping[str, str] = field(default_factory=dict)
+    observations: Mapping[str, Part] = field(default_factory=dict)
     """An `Observation` subclass for each value of `observation=`. Every game gets a plain "flat" one."""
-    view: str | None = None
+    view: Part | None = None
     """The `View` subclass, for pictures and `watch`."""
-    controls: str | None = None
+    controls: Part | None = None
     """The `Controls` subclass, for `play`."""
-    text: str | None = None
+    text: Part | None = None
     """The class that puts the game into words for a language model."""
-    expert: str | None = None
+    expert: Part | None = None
     """The `Expert` subclass, which scores are measured against."""
-    heuristic: str | None = None
+    heuristic: Part | None = None
     """An `Expert` subclass with a short rule that a person would write, as a baseline."""
-    agents: Mapping[str, str] = field(default_factory=dict)
+    agents: Mapping[str, Part] = field(default_factory=dict)
     """More agents by name, each an `Agent` subclass whose constructor takes the environment and a seed."""
-    opponent: str | None = None
+    opponent: Part | None = None
     """For two players: the class that seats any policy as the opponent."""
-    optimum: str | None = None
+    optimum: Part | None = None
     """What counts the fewest steps that win, where that can be proved."""
-    features: str | None = None
+    features: Part | None = None
     """The `Features` subclass: network inputs that were designed by hand."""
-    shaping: str | None = None
+    shaping: Part | None = None
     """The `Shaping` subclass: bonuses for training."""
-    curriculum: str | None = None
+    curriculum: Part | None = None
     """The `Curriculum` subclass: easier settings early in training."""
-    cost_to_go: str | None = None
+    cost_to_go: Part | None = None
     """The module of an agent that searches with a learned cost to go."""
     data: str | None = None
     """The package that holds `recipes/`, `shipped/` and `expert_returns.json`, or any of them."""
@@ -64,10 +66,10 @@ class GameSpec:
             raise ValueError(f"the game {self.name} has no {part.replace('_', ' ')}")
         return self.resolve(reference)
 
-    def resolve(self, reference: str) -> Any:
+    def resolve(self, reference: Part) -> Any:
         """Imports "module:name". A misnamed part is an error, never a reason to use a default."""
         try:
-            return resolve_name(reference)
+            return resolve_name(reference) if isinstance(reference, str) else reference
         except (AttributeError, ImportError) as error:
             raise ImportError(f"cannot load {reference}, of the game {self.name}: {error}") from error
 

@@ -1,26 +1,20 @@
 """The manual's Python runs, and its links, commands and files are real."""
 
 import re
-import runpy
 import shlex
 
 import click
 import pytest
-from support import ROOT
+from support import PAGES, ROOT, blocks, run_example
 
 from pocket_arcade.cli import _build
 from pocket_arcade.envs.command import Recognizer
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 GAME_HEADINGS = ["Rules", "Actions", "Observation", "Reward", "End", "Options", "Expert"]
 
 
 def text_of(page):
     return page.read_text(encoding="utf-8")
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", text_of(page), re.MULTILINE | re.DOTALL)
 
 
 def anchors(page):
@@ -37,11 +31,7 @@ def anchors(page):
     ],
 )
 def test_python_blocks_run(code, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
-    monkeypatch.setattr("pocket_arcade.envs.display.window.Window.show", lambda *_: None)  # no waiting
-    (tmp_path / "example.py").write_text(code, encoding="utf-8")
-    assert runpy.run_path(str(tmp_path / "example.py"))
+    assert run_example(code, tmp_path, monkeypatch)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -57,6 +47,8 @@ def test_commands_parse(page):
     """They are not run: some open a window, train for minutes or start Ray."""
     for line in re.findall(r"^(?:\$ )?pocket-arcade (.*)", text_of(page), re.MULTILINE):
         command, words = _build(), shlex.split(line, comments=True)
+        while words[0] == "--game":
+            del words[:2]
         while isinstance(command, click.Group):
             command = command.commands[words.pop(0)]
         arguments = command.make_parser(click.Context(command)).parse_args(words)

@@ -1,5 +1,6 @@
 """The native batch as a Stable-Baselines3 `VecEnv`. It behaves as `DummyVecEnv` over `Monitor`s does."""
 
+import secrets
 import time
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
@@ -30,8 +31,8 @@ class BatchVecEnv(VecEnv):
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Seeds the next reset. With SB3's seed + i, runs seeded 0 and 1 would share nearly all worlds."""
-        if seed is not None:
-            self._next_seeds = list(derive_seeds(seed, Stream.TRAINING, self.num_envs))
+        seed = secrets.randbits(32) if seed is None else seed
+        self._next_seeds = list(derive_seeds(seed, Stream.TRAINING, self.num_envs))
         return self._next_seeds
 
     def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
@@ -45,25 +46,25 @@ class BatchVecEnv(VecEnv):
     def reset(self) -> Array:
         if any(self._next_options):
             for world, options in enumerate(self._next_options):
-                self.worlds.batch.reset(np.arange(self.num_envs) == world, self._next_seeds, options)
+                self.worlds.reset_worlds(np.arange(self.num_envs) == world, self._next_seeds, options)
         else:
-            self.worlds.reset(seed=self._next_seeds)
+            self.worlds.reset_worlds(self.worlds.batch.everyone, self._next_seeds, None)
         self._next_seeds, self._next_options = [None] * self.num_envs, []
         self._returns[:] = 0.0
-        self.reset_infos = self._infos()
+        self.reset_infos = self._infos(slice(None), {})
         return self.worlds.batch.observe()
 
-    def _infos(self) -> list[dict[str, Any]]:
+    def _infos(self, worlds: Array | slice, extra: dict[str, Any]) -> list[dict[str, Any]]:
         game, state = self.worlds.game, self.worlds.batch.state
-        shared = {"TimeLimit.truncated": False} | ({"is_success": False} if game.can_be_won else {})
+        shared, masks = extra | ({"is_success": False} if game.can_be_won else {}), state.mask[worlds].copy()
         if self.worlds.batch.action_count:
-            infos = [dict(shared, action_mask=mask) for mask in state.mask.copy()]
+            infos = [dict(shared, action_mask=mask) for mask in masks]
         else:
-            infos = [dict(shared) for _ in range(self.num_envs)]
+            infos = [dict(shared) for _ in masks]
         for field in game.info_fields:
-            for info, value in zip(infos, getattr(state, field).tolist(), strict=True):
+            for info, value in zip(infos, getattr(state, field)[worlds].tolist(), strict=True):
                 info[field] = value
-        return list(infos)
+        return infos
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
@@ -71,13 +72,16 @@ class BatchVecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         infos: list[dict[str, Any]] = []
         transition = self.worlds.loop.step(self._actions, lambda step: infos.extend(self._step_infos(step)))
-        if self.render_mode == "human":
-            self.worlds.render()
-        return self.worlds.batch.observe(), transition.rewards.astype(np.float32), transition.ended, infos
+        if len(restarted := np.flatnonzero(ended := transition.ended)):
+            for world, info in zip(restarted.tolist(), self._infos(restarted, {}), strict=True):
+                self.reset_infos[world] = info
+        self.worlds.show(self.worlds.batch.everyone)
+        return self.worlds.batch.observe(), transition.rewards.astype(np.float32), ended, infos
 
     def _step_infos(self, transition: Transition) -> list[dict[str, Any]]:
         """Reads the state that the step left, before the ended worlds are reset."""
-        batch, infos, finished = self.worlds.batch, self._infos(), np.flatnonzero(transition.ended)
+        batch, finished = self.worlds.batch, np.flatnonzero(transition.ended)
+        infos = self._infos(slice(None), {"TimeLimit.truncated": False})
         episodes = batch.state.episodes
         self._returns += transition.rewards
         if len(finished):
@@ -107,13 +111,16 @@ class BatchVecEnv(VecEnv):
         return [indices] if isinstance(indices, int) else indices
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        if attr_name == "np_random_seed":
+            seeds = self.worlds.get_attr(attr_name)
+            return [seeds[world] for world in self._chosen_worlds(indices)]
         own = f"single_{attr_name}" if attr_name.endswith("_space") else attr_name
         return [getattr(self.worlds, own) for _ in self._chosen_worlds(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         if set(self._chosen_worlds(indices)) != set(range(self.num_envs)):
             raise ValueError(f"the worlds of a native batch share one value of {attr_name}")
-        self.worlds.set_attr(attr_name, value)
+        self.worlds.set_attr(attr_name, [value] * self.num_envs)
 
     def env_method(
         self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **method_kwargs: Any

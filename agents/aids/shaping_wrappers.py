@@ -81,4 +81,8 @@ class VectorShapedReward(NativeWrapper):
     def step(self, actions: Array) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         observations, rewards, terminated, truncated, infos = self.env.step(actions)
         self._shaping.begin(self._native.batch.state, self._restarted())
+        if "final_info" in infos:
+            ended = infos["_final_info"]
+            for name, values in self._added.items():
+                infos["final_info"][name] = np.where(ended, values, values.dtype.type(0))
         return observations, rewards + self._added["bonus"], terminated, truncated, infos | self._added

@@ -9,6 +9,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn
 
 import click
@@ -32,6 +33,7 @@ from pocket_arcade.cli import (
     watch_command,
 )
 from pocket_arcade.cli.shared import BAD_INPUT, complain
+from pocket_arcade.envs.registry import load_games
 from pocket_arcade.interrupts import is_interrupt, leave_interrupted, notice_lost_interrupt
 
 PIPE_CLOSED = 1  # as click has it
@@ -61,6 +63,14 @@ def _build() -> click.Group:
         context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
     )
     click.version_option(package_name="pocket-arcade")(root)
+    click.option(
+        "--game",
+        multiple=True,
+        metavar="FILE.py",
+        expose_value=False,
+        callback=lambda _, __, files: [load_games(Path(file)) for file in files],
+        help="Load a game of your own. A command's ID may also be FILE.py:ID.",
+    )(root)
     for command in (*COMMANDS, click.Group("solve", SOLVERS, help="Solve a board, or a file of them.")):
         root.add_command(command)
     return root

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 import gymnasium as gym
 
-from pocket_arcade.envs.registry import known_id
+from pocket_arcade.envs.registry import load_id
 
 if TYPE_CHECKING:
     from pocket_arcade.envs.core.env import ArcadeEnv
@@ -67,7 +67,7 @@ def make_env(env_id: str, options: dict[str, Any]) -> ArcadeEnv[Any]:
     return cast("ArcadeEnv[Any]", gym.make(env_id, **options).unwrapped)
 
 
-id_argument = click.argument("env_id", metavar="ID", callback=lambda _, __, name: known_id(name))
+id_argument = click.argument("env_id", metavar="ID", callback=lambda _, __, name: load_id(name))
 set_option = click.option(
     "--set", "options", multiple=True, metavar="NAME=VALUE", callback=read_settings, help="A game option."
 )

@@ -1,13 +1,14 @@
 """What the render modes, `watch` and `play` promise."""
 
 import random
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pygame
 
 from pocket_arcade.contract.checks import Check, Setup, require, require_same
-from pocket_arcade.contract.trials import random_action, rollout
+from pocket_arcade.contract.trials import difference, random_action, rollout
 from pocket_arcade.envs.core.state import copy_state
 from pocket_arcade.envs.display.drawing import pixels
 from pocket_arcade.play import Session
@@ -64,25 +65,43 @@ def animations(setup: Setup) -> None:
             break
 
 
-def play_at_random(env: Any) -> int:
-    """Presses keys and clicks all over, with a hint and a new game. Returns the longest episode's steps."""
-    chance, session, (width, height) = random.Random(0), Session(env, seed=0), env.renderer.view.size
-    require(all(isinstance(entry, str) for entry in session.controls.legend), "the legend must hold text")
-    most_steps = 0
+def _random_events(chance: random.Random, width: int, height: int) -> Iterator[list[pygame.Event]]:
+    """The events of each frame: stray ones, whole short drags, one hint and one new game."""
+
+    def event(kind: int, x: int, y: int, key: int) -> pygame.Event:
+        details = {"rel": (1, 1), "button": 1, "buttons": (1, 0, 0), "mod": 0, "unicode": ""}
+        return pygame.Event(kind, details, pos=(x, y), key=key)
+
     for frame in range(300):
-        position = chance.randint(-20, width + 20), chance.randint(-20, height + 60)
-        key = {5: pygame.K_h, 200: pygame.K_n}.get(frame)
-        kind = pygame.KEYDOWN if key else chance.choice(_EVENTS)
-        details = {"pos": position, "rel": (1, 1), "button": 1, "buttons": (1, 0, 0), "mod": 0, "unicode": ""}
-        session.handle(pygame.Event(kind, details, key=key or chance.choice(_KEYS)))
-        require(session.frame().get_size() == (width, height), "a frame does not have the view's size")
-        most_steps = max(most_steps, int(env.batch.state.episodes.steps[0]))
-    return most_steps
+        x, y, key = chance.randint(-20, width + 20), chance.randint(-20, height + 60), chance.choice(_KEYS)
+        if special := {5: pygame.K_h, 200: pygame.K_n}.get(frame):
+            yield [event(pygame.KEYDOWN, x, y, special)]
+        elif frame % 2:
+            yield [event(chance.choice(_EVENTS), x, y, key)]
+        else:
+            end = chance.choice([(x + width // 8, y), (x, y + width // 8)])
+            press = event(pygame.MOUSEBUTTONDOWN, x, y, key)
+            yield [press, event(pygame.MOUSEMOTION, *end, key), event(pygame.MOUSEBUTTONUP, *end, key)]
+
+
+def play_at_random(env: Any) -> set[bytes]:
+    """Presses keys, clicks and drags all over. Returns the different actions that moved the game on."""
+    session, size, taken = Session(env, seed=0), env.renderer.view.size, set()
+    require(all(isinstance(entry, str) for entry in session.controls.legend), "the legend must hold text")
+    for events in _random_events(random.Random(0), *size):
+        for event in events:
+            session.handle(event)
+        before, state = copy_state(env.batch.state), env.batch.state
+        require(session.frame().get_size() == size, "a frame does not have the view's size")
+        moved = difference(env.game.position(before), env.game.position(state))
+        if moved and state.episodes.steps[0] > before.episodes.steps[0]:
+            taken.add(env.batch.actions.tobytes())
+    return taken
 
 
 def controls(setup: Setup) -> None:
     """The controls survive any keys and clicks."""
-    setup.needs("view", "controls", "expert")
+    setup.needs("view", "controls")
     play_at_random(setup.started())
 
 

@@ -8,9 +8,8 @@ from typing import Literal, NamedTuple
 from pocket_arcade.contract import batches, experts, libraries, parts, rendering, single
 from pocket_arcade.contract.checks import BrokenPromiseError, Check, NotApplicableError, Setup
 
-FIRST_CHECKS = (*parts.FIRST_CHECKS, *single.FIRST_CHECKS)
 CHECKS = (
-    *FIRST_CHECKS,
+    *parts.FIRST_CHECKS,
     *parts.CHECKS,
     *single.CHECKS,
     *batches.CHECKS,
@@ -32,7 +31,7 @@ def run_checks(setup: Setup) -> Iterator[CheckResult]:
     for check in CHECKS:
         outcome = _outcome_of(check, setup)
         yield outcome
-        if outcome.status == "failed" and check in FIRST_CHECKS:
+        if outcome.status == "failed" and check in parts.FIRST_CHECKS:
             return
 
 

@@ -1,7 +1,6 @@
 """What `gym.make(id)` promises."""
 
 import copy
-import inspect
 import pickle
 import random
 from collections.abc import Iterable
@@ -22,6 +21,7 @@ from pocket_arcade.contract.checks import (
     require_same,
 )
 from pocket_arcade.contract.trials import arrays_in, random_action, rollout
+from pocket_arcade.envs.core.options import MAX_STEPS
 from pocket_arcade.envs.core.state import copy_state, leaves
 
 
@@ -32,12 +32,6 @@ def _some_action(env: Any) -> Any:
 def _needs_discrete(env: Any) -> None:
     if not isinstance(env.action_space, gym.spaces.Discrete):
         raise NotApplicableError("the actions are continuous")
-
-
-def step_limit_option(setup: Setup) -> None:
-    """The game has the option max_steps."""
-    parameters = inspect.signature(setup.make().unwrapped.game_class).parameters
-    require("max_steps" in parameters, "give the Game's constructor `max_steps: MaxSteps = None`")
 
 
 def plain_results(setup: Setup) -> None:
@@ -83,11 +77,14 @@ def seeds(setup: Setup) -> None:
 
 
 def step_limits(setup: Setup) -> None:
-    """max_steps truncates, and a caller's max_episode_steps is an extra cut."""
+    """max_steps and max_episode_steps truncate, and env.spec gives the limit."""
+    longer = min(setup.make().spec.max_episode_steps + 1, MAX_STEPS)
+    lengthened = setup.make(max_steps=None, max_episode_steps=longer).unwrapped
+    require(lengthened.game.max_steps == longer, "max_episode_steps does not lengthen an episode")
     for own, callers in ((1, None), (3, None), (2, 5), (5, 2)):
         env = setup.make(max_steps=own, max_episode_steps=callers)
-        require(env.spec.max_episode_steps == (callers or own), "env.spec does not give the limit")
         limit, steps, _ = min(own, callers or own), 0, env.reset(seed=0)
+        require(env.spec.max_episode_steps == limit, "env.spec does not give the limit")
         for result in rollout(env, 12):
             steps = steps + 1 if len(result) == 5 else 0  # a reset returns two values
             if steps and not result[2]:
@@ -214,11 +211,10 @@ def saved_states(setup: Setup) -> None:
 def foreign_states(setup: Setup) -> None:
     """A state of other rules is refused."""
     env, stranger = setup.started(max_steps=3), setup.started(max_steps=2)
-    with refused("max_steps must be part of `rules`: a state with max_steps", 2, naming="same options"):
+    with refused("a state with max_steps", 2, naming="same options"):
         env.set_state(stranger.get_state())
 
 
-FIRST_CHECKS = (Check("Parts", step_limit_option),)
 CHECKS = (
     Check("Results", plain_results),
     Check("Results", separate_memory),

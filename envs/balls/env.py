@@ -9,12 +9,10 @@ from pocket_arcade.envs.balls import physics, rules
 from pocket_arcade.envs.balls.physics import BALLS, FRAMES_PER_SECOND, HEIGHT, WIDTH, Engine
 from pocket_arcade.envs.balls.rules import FRAMES_PER_STEP, HEADINGS, Arenas, Rules
 from pocket_arcade.envs.balls.sensors import observation_bounds
-from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.options import MaxSteps, Option
-from pocket_arcade.envs.core.renderer import render_metadata
+from pocket_arcade.envs.core.registration import environment_classes
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.core.vector import ArcadeVectorEnv
 from pocket_arcade.envs.jit.kernel import pinned
 
 # Even a ball with all the energy of the rest, at 5 * sqrt(1,000) pixels per frame, needs only 64 substeps.
@@ -32,6 +30,7 @@ class Balls(Game[Arenas]):
     """Balls leave the centre of a box and collide, and a ship must touch none of them."""
 
     name = "balls"
+    steps_a_second = FRAMES_PER_SECOND // FRAMES_PER_STEP
     has_masks = False
     rules: Rules
 
@@ -104,11 +103,4 @@ class Balls(Game[Arenas]):
         return f"step {state.episodes.steps[0]} of {self.max_steps}\n{edge}{picture}{edge}"
 
 
-class BallsEnv(ArcadeEnv[Balls]):
-    game_class = Balls
-    metadata = render_metadata(FRAMES_PER_SECOND // FRAMES_PER_STEP)
-
-
-class BallsVectorEnv(ArcadeVectorEnv[Balls]):
-    game_class = Balls
-    metadata = BallsEnv.metadata
+BallsEnv, BallsVectorEnv = environment_classes(Balls)

@@ -11,12 +11,10 @@ from pocket_arcade.envs.command.movelist import MoveList, MoveSet, read_moves
 from pocket_arcade.envs.command.notation import Move, Rank
 from pocket_arcade.envs.command.pad import BUTTON_NAMES, KICK, NUMPAD, pad_keys, pad_meaning
 from pocket_arcade.envs.command.rules import ATTACKS, COUNTER_WINDOW, LATEST_IMPACT, Fights, Rules
-from pocket_arcade.envs.core.env import ArcadeEnv
-from pocket_arcade.envs.core.game import Adjustable, Game
+from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.options import MaxSteps, Option
-from pocket_arcade.envs.core.renderer import render_metadata
+from pocket_arcade.envs.core.registration import environment_classes
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.core.vector import ArcadeVectorEnv
 from pocket_arcade.envs.jit.kernel import pinned
 
 PRESS_MOVES = {"shoryuken": "623P", "hadouken": "236P", "hurricane kick": "214K", "throw": "63214P"}
@@ -54,6 +52,8 @@ class Command(Game[Fights]):
     """Ten attacks, each countered by entering one special move on time."""
 
     name = "command"
+    steps_a_second = 60
+    adjustable = ("window",)
     has_masks = False
     info_fields = ("move",)
     rules: Rules
@@ -140,13 +140,4 @@ class Command(Game[Fights]):
         )
 
 
-class CommandEnv(ArcadeEnv[Command]):
-    game_class = Command
-    metadata = render_metadata(60)
-    window = Adjustable()
-
-
-class CommandVectorEnv(ArcadeVectorEnv[Command]):
-    game_class = Command
-    metadata = CommandEnv.metadata
-    window = Adjustable()
+CommandEnv, CommandVectorEnv = environment_classes(Command)

@@ -65,9 +65,7 @@ class Batch(Generic[GameT]):
         self.action_count = int(space.n) if isinstance(space, spaces.Discrete) else 0
         self.actions = np.zeros((worlds, *(space.shape or ())), np.int64 if self.action_count else np.float64)
         self._take_views()
-        self._rules_seal = zlib.crc32(
-            repr([np.asarray(rule).tolist() for rule in leaves(game.rules)]).encode()
-        )
+        self.notice_new_options()
         self._row_layout = game.name, [(array.dtype, array.shape[1:]) for array in leaves(self.state)]
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
@@ -88,6 +86,11 @@ class Batch(Generic[GameT]):
         ]
         episodes = self.state.episodes
         self.first_outcome = episodes.reward, episodes.terminated, episodes.truncated
+        self.check_types_again()
+
+    def notice_new_options(self) -> None:
+        rules = [np.asarray(rule).tolist() for rule in leaves(self.game.rules)]
+        self._rules_seal = zlib.crc32(repr([*rules, self.game.max_steps]).encode())
         self.check_types_again()
 
     def check_types_again(self) -> None:
@@ -154,6 +157,10 @@ class Batch(Generic[GameT]):
                 place = f"board {world} of {self.worlds}, read as one per world: " * (self.worlds > 1)
                 raise ValueError(f"{place}{error}") from None
         return starts
+
+    def seed(self, seeds: Sequence[int]) -> None:
+        """Gives each world a new stream, and changes nothing else."""
+        self._seed(slice(None), streams(seeds))
 
     def _seed(self, worlds: list[int] | slice, started: Array) -> None:
         self.state.episodes.rng[worlds] = started

@@ -1,46 +1,27 @@
 """The Gymnasium environment of every game: a batch of one world."""
 
-from typing import Any, Generic
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.envs.registration import EnvSpec
 
-from pocket_arcade.envs.core.batch import Batch, Snapshot
-from pocket_arcade.envs.core.compatibility import name_as_direct_base, with_step_limit
+from pocket_arcade.envs.core.batch import Snapshot
+from pocket_arcade.envs.core.compatibility import limit_given_to_make, take_options_from_sb3
 from pocket_arcade.envs.core.game import GameT
-from pocket_arcade.envs.core.options import seed_number
-from pocket_arcade.envs.core.renderer import Renderer, render_metadata
+from pocket_arcade.envs.core.interface import Interface
+from pocket_arcade.envs.core.options import choice, seed_number
+from pocket_arcade.envs.core.renderer import RENDER_MODES
 from pocket_arcade.envs.core.state import Array
 
 _PLAIN_INTEGERS = (int, np.int64)
 
 
-class ArcadeEnv(gym.Env[Array, Any], Generic[GameT]):
-    """A game as a Gymnasium environment. A subclass sets `game_class`, and may set `metadata`."""
-
-    game_class: type[GameT]
-    metadata = render_metadata()
-    game: GameT
-    _spec: EnvSpec | None = None
-
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        name_as_direct_base(cls, gym.Env)
-
-    @property
-    def spec(self) -> EnvSpec | None:
-        return self._spec
-
-    @spec.setter
-    def spec(self, spec: EnvSpec | None) -> None:
-        self._spec = with_step_limit(spec, self.game.max_steps)
+class ArcadeEnv(Interface[GameT], gym.Env[Array, Any]):
+    """A game as a Gymnasium environment. `register` makes the subclass, which sets `game_class`."""
 
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
-        self.game = self.game_class.from_options(options)
-        self.batch = Batch(self.game, 1)
-        self.renderer = Renderer(self.game, render_mode, self.metadata["render_fps"])
-        self.render_mode = render_mode
+        self._open(1, options, limit_given_to_make(self))
+        self.render_mode = None if render_mode is None else choice("render_mode", render_mode, RENDER_MODES)
         self.observation_space = self.batch.observation_space
         self.action_space = self.game.action_space
         self._running = False
@@ -48,9 +29,14 @@ class ArcadeEnv(gym.Env[Array, Any], Generic[GameT]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        seed = None if seed is None else seed_number(seed)
-        self.batch.reset(self.batch.everyone, [seed], options)
-        super().reset(seed=seed)
+        take_options_from_sb3(self)
+        if seed is None:
+            self._seed_unless_seeded()
+            self.batch.reset(self.batch.everyone, (), options)
+        else:
+            self.batch.reset(self.batch.everyone, [seed := seed_number(seed)], options)
+            super().reset(seed=seed)
+            self._seeds = range(seed, seed + 1)
         self._running = True
         return self.batch.observe_first(), self._report()
 
@@ -85,10 +71,6 @@ class ArcadeEnv(gym.Env[Array, Any], Generic[GameT]):
         mask: Array = self.batch.action_masks()[0]
         return mask
 
-    def get_action_meanings(self) -> list[str]:
-        """A short name for each action."""
-        return self.game.action_meanings()
-
     def get_keys_to_action(self) -> dict[tuple[str | int, ...], Any]:
         """The keys for `gymnasium.utils.play`."""
         return self.game.keys_to_action()
@@ -105,7 +87,7 @@ class ArcadeEnv(gym.Env[Array, Any], Generic[GameT]):
 
     def render(self) -> Any:
         self.batch.require_started()
-        return self.renderer.render(self.batch.state)
+        return self.renderer.render(self.batch.state, self.render_mode, self.metadata["render_fps"])
 
     def close(self) -> None:
         self.renderer.close()

@@ -34,6 +34,15 @@ class GameState(Protocol):
         """int8, 1 for each legal action. It has no columns where actions are continuous."""
 
 
+class BasicState(NamedTuple):
+    """The state of a game whose observation shows all that there is."""
+
+    episodes: Episodes
+    observation: Array
+    mask: Array
+    """[world, action]: 1 where the action is legal."""
+
+
 StateT = TypeVar("StateT", bound=GameState)
 
 

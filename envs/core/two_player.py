@@ -16,7 +16,7 @@ import numpy as np
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.options import refuse_unknown
 from pocket_arcade.envs.core.state import Array, StateT
-from pocket_arcade.envs.registry import known_id, listings, spec_of
+from pocket_arcade.envs.registry import listings, load_id, spec_of
 
 PERSON = "person"
 NO_ACTIONS = np.zeros(0, np.int64)
@@ -87,7 +87,7 @@ def show_to_seat(state: Any, seat: Any) -> tuple[Array, dict[str, Array]]:
 
 
 def two_player_id(name: str, request: str) -> str:
-    env_id = known_id(name)
+    env_id = load_id(name)
     if listings()[env_id].spec.opponent is None:
         raise ValueError(f"{request}, but {env_id} is a game for one player")
     return env_id
@@ -98,7 +98,7 @@ def make_seats(make: Callable[..., Any], env_id: str, options: Mapping[str, Any]
     if "opponent" in options:
         raise ValueError("both players are yours here, so there is no option opponent")
     env_id, options = two_player_id(env_id, "this seats two players"), {**options, "opponent": PERSON}
-    return make(env_id, **options).unwrapped, make(env_id, **options | {"render_mode": None}).unwrapped
+    return make(env_id, **options), make(env_id, **options | {"render_mode": None})
 
 
 class ParallelBatch:

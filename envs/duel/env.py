@@ -8,12 +8,10 @@ from gymnasium import spaces
 
 from pocket_arcade.envs.command.matcher import memory_sizes
 from pocket_arcade.envs.command.pad import BUTTON_NAMES, NUMPAD, POSITIONS, pad_keys, pad_meaning
-from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.options import MaxSteps, Option
-from pocket_arcade.envs.core.renderer import render_metadata
+from pocket_arcade.envs.core.registration import environment_classes
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.core.two_player import TwoPlayerGame
-from pocket_arcade.envs.core.vector import ArcadeVectorEnv
 from pocket_arcade.envs.duel import combat, rules
 from pocket_arcade.envs.duel.frame_data import (
     FRAMES_PER_SECOND,
@@ -37,6 +35,7 @@ class Duel(TwoPlayerGame[Rounds]):
     """One round between two equal fighters."""
 
     name = "duel"
+    steps_a_second = FRAMES_PER_SECOND // FRAMES_PER_STEP
     has_masks = False
     scripts = (*SCRIPTS, "mix")
     rules: Rules
@@ -140,11 +139,4 @@ class Duel(TwoPlayerGame[Rounds]):
         return "\n".join(lines) + "\n"
 
 
-class DuelEnv(ArcadeEnv[Duel]):
-    game_class = Duel
-    metadata = render_metadata(FRAMES_PER_SECOND // FRAMES_PER_STEP)
-
-
-class DuelVectorEnv(ArcadeVectorEnv[Duel]):
-    game_class = Duel
-    metadata = DuelEnv.metadata
+DuelEnv, DuelVectorEnv = environment_classes(Duel)

@@ -10,12 +10,10 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 from gymnasium import spaces
 
-from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.options import MaxSteps, Option
-from pocket_arcade.envs.core.renderer import render_metadata
+from pocket_arcade.envs.core.registration import environment_classes
 from pocket_arcade.envs.core.state import Array, new_episodes
-from pocket_arcade.envs.core.vector import ArcadeVectorEnv
 from pocket_arcade.envs.jit.kernel import pinned, uncompiled
 from pocket_arcade.envs.levels import rules
 from pocket_arcade.envs.levels.board import (
@@ -75,6 +73,8 @@ class Levels(Game[LevelState]):
     """Swap neighbours to meet a level's goals within its limit on moves."""
 
     name = "levels"
+    steps_a_second = 4
+    adjustable = ("level",)
     info_fields = ("moves_left",)
     reset_options = ("level",)
     rules: Rules
@@ -93,8 +93,17 @@ class Levels(Game[LevelState]):
         # One limit serves every level, so that `reset` may be given another.
         self.max_steps = max_steps or 2 * (moves or MAX_MOVES)
         self.rules = Rules(*_stacked_levels(level), moves or 0, self.max_steps)
+        self._level = level
         self.observation_space = spaces.Box(0, np.array([*_LIMITS, sum(_GOAL_LIMITS)]), dtype=np.int16)
         self.action_space = spaces.Discrete(ACTIONS)
+
+    @property
+    def level(self) -> Any:
+        return self._level
+
+    @level.setter
+    def level(self, level: Any) -> None:
+        self.rules, self._level = self.read_start({"level": level}), level
 
     @classmethod
     def is_path(cls, option: str, text: str) -> bool:
@@ -158,15 +167,4 @@ class Levels(Game[LevelState]):
         }
 
 
-class LevelsEnv(ArcadeEnv[Levels]):
-    """One world of match-3 levels."""
-
-    game_class = Levels
-    metadata = render_metadata(4)
-
-
-class LevelsVectorEnv(ArcadeVectorEnv[Levels]):
-    """A native batch of match-3 levels. Each world has a level of its own."""
-
-    game_class = Levels
-    metadata = LevelsEnv.metadata
+LevelsEnv, LevelsVectorEnv = environment_classes(Levels)

@@ -14,12 +14,10 @@ from typing import Annotated, Any, Literal, Self, cast
 import numpy as np
 from gymnasium import spaces
 
-from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.options import MaxSteps, Option, flag
-from pocket_arcade.envs.core.renderer import render_metadata
+from pocket_arcade.envs.core.registration import environment_classes
 from pocket_arcade.envs.core.state import Array, new_episodes
-from pocket_arcade.envs.core.vector import ArcadeVectorEnv
 from pocket_arcade.envs.jit.kernel import pinned
 from pocket_arcade.envs.match3 import drags, swaps
 from pocket_arcade.envs.match3.boards import LETTERS, read_board, tile_marks
@@ -303,15 +301,4 @@ class SwapGame(Match3):
         }
 
 
-class Match3Env(ArcadeEnv[Match3]):
-    """One world of match-3."""
-
-    game_class = Match3
-    metadata = render_metadata(8)
-
-
-class Match3VectorEnv(ArcadeVectorEnv[Match3]):
-    """A native batch of match-3 worlds."""
-
-    game_class = Match3
-    metadata = Match3Env.metadata
+Match3Env, Match3VectorEnv = environment_classes(Match3)

@@ -8,12 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 from gymnasium import spaces
 
-from pocket_arcade.envs.core.env import ArcadeEnv
-from pocket_arcade.envs.core.game import Adjustable, Game
+from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.options import MaxSteps, Option
-from pocket_arcade.envs.core.renderer import render_metadata
+from pocket_arcade.envs.core.registration import environment_classes
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.core.vector import ArcadeVectorEnv
 from pocket_arcade.envs.jit.kernel import pinned
 from pocket_arcade.envs.puzzle import rules
 from pocket_arcade.envs.puzzle.boards import read_tiles
@@ -37,6 +35,7 @@ class Puzzle(Game[Puzzles]):
     """Numbered tiles slide into a blank cell until they stand in order."""
 
     name = "puzzle"
+    adjustable = ("scramble",)
     reset_options = ("board",)
     rules: Rules
 
@@ -121,17 +120,4 @@ class Puzzle(Game[Puzzles]):
         return {(KEYBOARD[0][row], KEYBOARD[1][column]): cell for cell, (row, column) in cells}
 
 
-class PuzzleEnv(ArcadeEnv[Puzzle]):
-    """The sliding puzzle as a Gymnasium environment."""
-
-    game_class = Puzzle
-    metadata = render_metadata(8)
-    scramble = Adjustable()
-
-
-class PuzzleVectorEnv(ArcadeVectorEnv[Puzzle]):
-    """Many sliding puzzles as one native batch."""
-
-    game_class = Puzzle
-    metadata = PuzzleEnv.metadata
-    scramble = Adjustable()
+PuzzleEnv, PuzzleVectorEnv = environment_classes(Puzzle)

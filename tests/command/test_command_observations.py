@@ -4,6 +4,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+from pocket_arcade.agents import make_agent
 from pocket_arcade.agents.command.heuristic import CommandHeuristic
 from pocket_arcade.envs.command.rules import ATTACK, FACING_LEFT, IMPACT, SCORE
 
@@ -55,3 +56,15 @@ def test_the_heuristic_counters_every_attack_unless_inputs_are_dropped(env_id):
 
     assert mean_score() == 10
     assert mean_score(drop_chance=0.2) < 6
+
+
+@pytest.mark.parametrize("env_id", ["CommandInput-v0", "CommandInputArcade-v0"])
+def test_play_without_history_needs_no_memory(env_id):
+    env, score, terminated = gym.make(env_id, history=False), 0, False
+    observation, info = env.reset(seed=0)
+    while not terminated:  # a new agent on every step can remember nothing
+        observation, reward, terminated, _, info = env.step(
+            make_agent("heuristic", env).act(observation, info)
+        )
+        score += reward
+    assert score == 10

@@ -38,7 +38,13 @@ def test_frames_follow_the_play(env_id, mode):
     assert len(seen) > 5
 
 
+@every_id
+def test_random_input_plays_several_legal_actions(env_id):
+    assert len(play_at_random(started(env_id))) > 1
+
+
 @every_game
-def test_random_input_takes_steps(env_id):
+def test_controls_that_hear_nothing_are_noticed(env_id, monkeypatch):
     env = started(env_id)
-    assert play_at_random(env) > 0 or env.game.has_masks  # random clicks may all be illegal
+    monkeypatch.setattr(env.game.spec.load("controls"), "handle", lambda *_: None)
+    assert len(play_at_random(env)) <= 1  # a game in real time goes on with its idle action

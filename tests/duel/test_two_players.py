@@ -26,6 +26,31 @@ def test_pettingzoos_own_tests_pass(options):
     tests.parallel_seed_test(lambda: pa.parallel_env("Duel-v0", **options))
 
 
+@pytest.mark.parametrize("observation", [None, "pixels"])
+def test_the_state_is_what_both_players_see(observation):
+    pytest.importorskip("pettingzoo")
+    env, flat = (pa.parallel_env("Duel-v0", observation=kind) for kind in (observation, "flat"))
+    env.reset(seed=0), flat.reset(seed=0)
+    for actions in np.random.default_rng(0).integers(36, size=(20, 2)):
+        seen, _ = (each.step(dict(zip(PLAYERS, actions, strict=True)))[0] for each in (flat, env))
+        assert env.state() in env.state_space
+        assert env.state().tolist() == np.concatenate(list(seen.values())).tolist()
+
+
+def test_pettingzoo_has_gymnasiums_seeds_limits_and_frames():
+    pytest.importorskip("pettingzoo")
+    env = pa.parallel_env("Duel-v0", max_episode_steps=2, render_mode="ansi_list")
+    twins = [pickle.loads(pickle.dumps(env)) for _ in range(2)]
+    assert twins[0].np_random_seed != twins[1].np_random_seed
+    env.np_random = np.random.default_rng(twins[0].np_random_seed)
+    env.reset(), twins[0].reset()
+    assert env.seats["player_0"].get_state() == twins[0].seats["player_0"].get_state()
+    assert [env.step(dict.fromkeys(PLAYERS, 0))[3]["player_1"] for _ in range(2)] == [False, True]
+    assert len(env.render()) == 3
+    with pytest.raises(ValueError, match="delay is fixed"):
+        env.delay = 0
+
+
 def test_the_three_interfaces_play_the_same_round():
     pytest.importorskip("pettingzoo")
     script = np.random.default_rng(0).integers(36, size=(900, 2))

@@ -89,7 +89,7 @@ def test_a_shipped_agent_needs_no_extra(run, command):
 
 
 def test_a_plug_in_installs_beside_it_and_its_own_folder_does_not_hide_it(run, command, home):
-    shutil.copytree(ROOT / "examples" / "corridor", home / "corridor")
+    shutil.copytree(ROOT / "tests" / "release" / "0.2.0" / "corridor", home / "corridor")
     run(command.with_name("pip"), "install", "--editable", home / "corridor")
     result = run(command.with_name("python"), "-m", "pocket_arcade", "eval", "Corridor-v0", "--json")
     assert json.loads(result.stdout)["success_rate"] == 1

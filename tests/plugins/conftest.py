@@ -22,8 +22,8 @@ class Site:
         invalidate_caches()
 
     def add_corridor(self, *edits):
-        """Each edit is a file's stem, some text in it, and what takes the place of that text."""
-        source = ROOT / "examples" / "corridor" / "corridor"
+        """The package of release 0.2.0. Each edit is a file's stem, some text in it, and its replacement."""
+        source = ROOT / "tests" / "release" / "0.2.0" / "corridor" / "corridor"
         shutil.copytree(source, self.folder / "corridor", ignore=shutil.ignore_patterns("__pycache__"))
         for stem, old, new in edits:
             text = (path := self.folder / "corridor" / f"{stem}.py").read_text()
@@ -43,6 +43,7 @@ def site(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(folder)
     for name in ("_games", "_listings", "_half_imported"):
         monkeypatch.setattr(registry, name, getattr(registry, name).copy())
+    monkeypatch.setenv(registry.FILES_VARIABLE, "")
     ids = set(gym.registry)
     yield Site(folder)
     for env_id in set(gym.registry) - ids:

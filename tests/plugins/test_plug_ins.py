@@ -7,7 +7,7 @@ import gymnasium as gym
 import pygame
 import pytest
 from PIL import Image
-from support import ROOT, run_python, tuned
+from support import run_python, tuned
 
 from pocket_arcade.envs.registry import listings, register_all
 from pocket_arcade.play import Session
@@ -56,7 +56,7 @@ def test_it_is_played_with_keys_and_hints(corridor, key, move):
     assert env.batch.state.observation.item() == start + move
 
 
-@pytest.mark.parametrize("attribute", ["rules", "action_space"])
+@pytest.mark.parametrize("attribute", ["observation_space", "action_space"])
 def test_an_attribute_that_a_game_forgot_is_named(site, cli, attribute):
     site.add_corridor(("env", f"self.{attribute} = ", "self.other = "))
     register_all()
@@ -151,12 +151,3 @@ def test_a_plug_in_that_is_nowhere_spoils_nothing(site, target):
     with pytest.warns(UserWarning, match=rf"lost \({target}\) is left out: .*\)$"):
         register_all()
     assert "Corridor-v0" in listings()
-
-
-def test_the_guide_quotes_the_example_as_it_is():
-    guide = (ROOT / "docs" / "adding-a-game.md").read_text(encoding="utf-8")
-    folder = ROOT / "examples" / "corridor"
-    sources = [path.read_text() for path in (folder / "pyproject.toml", *folder.glob("corridor/*.py"))]
-    quotes = re.findall(r"^```(?:py|toml)\n(.*?)^```", guide, re.MULTILINE | re.DOTALL)
-    assert len(quotes) > 5
-    assert not [quote for quote in quotes if not any(quote in source for source in sources)]

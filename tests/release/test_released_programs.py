@@ -1,4 +1,4 @@
-"""Programs that were written against release 0.1.0 keep working. Nothing under `0.1.0/` is ever edited."""
+"""Programs that were written against release 0.2.0 keep working. Nothing under `0.2.0/` is ever edited."""
 
 import inspect
 import json
@@ -9,13 +9,18 @@ from pkgutil import resolve_name
 
 import gymnasium as gym
 import pytest
-from support import RELEASED, ROOT, run_python
+from support import PAGES, RELEASED, ROOT, blocks, run_example, run_python
 
-SURFACE = json.loads((RELEASED / "surface.json").read_text(encoding="utf-8"))
+from pocket_arcade.envs.jit.kernel import uncompiled
+
+LATEST = ROOT / "tests" / "release" / "0.2.0"
+SURFACE = json.loads((LATEST / "surface.json").read_text(encoding="utf-8"))
 MANUAL = dict(
-    re.findall(r"^## (\S+)\n\n```python\n(.*?)^```", (RELEASED / "manual.md").read_text("utf-8"), re.M | re.S)
+    re.findall(r"^## (\S+)\n\n```python\n(.*?)^```", (LATEST / "manual.md").read_text("utf-8"), re.M | re.S)
 )
-SCRIPTS = ["ppo", "dqn", "recurrent_ppo", "sac", "imitation", "value"]
+TODAYS = {code for page in PAGES for code in blocks(page, "python")}  # test_docs.py runs these
+SLOW = r"\.learn\(|IPython|pa\.(benchmark|dataset|tournament|record)\("
+SCRIPTS = ["ppo", "dqn", "recurrent_ppo", "sac", "imitation", "value", "self_play"]
 EVAL_KEYS = """id agent episodes seed mean_return mean_length success_rate ci95 score random_return
     expert_return expert_episodes play memory excess_moves"""
 JSON_KEYS = {
@@ -27,21 +32,19 @@ JSON_KEYS = {
 
 
 def test_the_whole_manual_is_here():
-    assert len(MANUAL) == 23
+    assert len(MANUAL) == 46
 
 
 @pytest.mark.parametrize(
     "block",
     [
-        pytest.param(name, marks=[pytest.mark.slow] if re.search(r"\.learn\(|IPython", code) else [])
+        pytest.param(name, marks=[pytest.mark.slow] * bool(re.search(SLOW, code)))
         for name, code in MANUAL.items()
+        if code not in TODAYS
     ],
 )
 def test_the_released_manual_runs_unedited(block, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("pocket_arcade.envs.display.window.Window.show", lambda *_: None)  # no waiting
-    (tmp_path / "example.py").write_text(MANUAL[block], encoding="utf-8")
-    assert runpy.run_path(str(tmp_path / "example.py"))
+    assert run_example(MANUAL[block], tmp_path, monkeypatch)
 
 
 @pytest.mark.parametrize("command", SURFACE["flags"])
@@ -69,13 +72,15 @@ def test_public_names_take_the_released_arguments(reference):
     """In `surface.json`, `name=` has a default and `name:` is given by keyword alone."""
     module, _, name = reference.partition(":")
     assert name.partition(".")[0] in resolve_name(module).__all__
+    if SURFACE["names"][reference] is None and "." not in name:  # a type, or a decorator
+        return
     if SURFACE["names"][reference] is None:  # an attribute
         owner, attribute = reference.rsplit(".", 1)
         owner = resolve_name(owner)
         assert hasattr(owner, attribute) or attribute in inspect.signature(owner).parameters
         return
     words = [word for word in SURFACE["names"][reference].split() if not word.startswith("**")]
-    signature, itself = inspect.signature(resolve_name(reference)), ["self"] * ("." in name)
+    signature, itself = inspect.signature(uncompiled(resolve_name(reference))), ["self"] * ("." in name)
     in_order = [word.rstrip("=") for word in words if ":" not in word]
     bound = signature.bind(*itself, *in_order)
     assert all(parameter == value for parameter, value in bound.arguments.items())

@@ -35,6 +35,7 @@ def test_matches_dummy_vec_env_over_monitors(env_id):
             for info in infos:
                 info.get("episode", {}).pop("t", None)
         np.testing.assert_equal(mine, theirs)
+        np.testing.assert_equal(ours.reset_infos, reference.reset_infos)
         assert [array.dtype for array in mine[:3]] == [array.dtype for array in theirs[:3]]
         np.testing.assert_equal(ours.env_method("action_masks"), reference.env_method("action_masks"))
 
@@ -122,3 +123,31 @@ def test_one_curriculum_call_works_on_both_kinds_of_vec_env(make):
     assert (env.reset() != [1, 2, 3, 4, 5, 6, 7, 8, 0]).sum(axis=1).tolist() == [2, 2]
     with pytest.raises(ValueError, match="scramble must be"):
         env.env_method("set_wrapper_attr", "scramble", -1)
+
+
+@pytest.mark.parametrize("wrapper", [None, gym.wrappers.TimeAwareObservation])
+def test_set_attr_reaches_the_game_under_sb3s_wrappers(wrapper):
+    env = make_vec_env(lambda: gym.make("Puzzle8-v0"), 2, seed=0, wrapper_class=wrapper)
+    env.set_attr("scramble", 1, indices=1)
+    env.reset()
+    assert [single.unwrapped.game.scramble for single in env.envs] == env.get_attr("scramble") == [None, 1]
+    env.set_attr("rows", 4)
+    with pytest.raises(ValueError, match="rows is fixed"):
+        env.reset()
+
+
+def test_a_wrappers_own_attribute_is_no_option():
+    env = make_vec_env(
+        lambda: gym.make("Duel-v0"), wrapper_class=lambda env: gym.wrappers.DelayObservation(env, 2)
+    )
+    env.reset()
+    assert (env.get_attr("delay"), env.envs[0].unwrapped.delay) == ([2], 12)
+
+
+def test_each_worlds_reported_seed_replays_it():
+    env = make_sb3_env("Puzzle15-v0", 3)
+    for _ in range(2):
+        starts = env.reset()
+        replayed = [gym.make("Puzzle15-v0").reset(seed=seed)[0] for seed in env.get_attr("np_random_seed")]
+        np.testing.assert_array_equal(starts, replayed)
+        env.seed()

@@ -76,6 +76,8 @@ def test_the_batched_wrappers_match_single_ones(env_id, options, mode):
         np.testing.assert_equal(mine[:4], theirs[:4])
         for key in ("action_mask", "final_obs"):
             np.testing.assert_equal(list(mine[4].get(key, ())), list(theirs[4].get(key, ())))
+        for key in ("bonus", "_bonus", "ends_return", "_ends_return") * ("final_info" in theirs[4]):
+            np.testing.assert_equal(mine[4]["final_info"][key], theirs[4]["final_info"][key])
         restarting = (mine[2] | mine[3]) & (mode is AutoresetMode.DISABLED) | (np.arange(3) + 2 == step)
         if restarting.any():
             mine, theirs = (env.reset(options={"reset_mask": restarting}) for env in (native, reference))

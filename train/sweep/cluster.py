@@ -4,6 +4,7 @@ Nodes share no files. So a task gets its run's folder as bytes, trains in a scra
 changed files back with each report. After a lost node, the next task starts from what had arrived.
 """
 
+import hashlib
 import logging
 import math
 import os
@@ -17,6 +18,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from pocket_arcade.envs.extras import needing_extra
+from pocket_arcade.envs.files.cache import cache_folder
+from pocket_arcade.envs.files.writing import replacing
+from pocket_arcade.envs.registry import game_files, load_games
 from pocket_arcade.train.sweep.transfer import Files, Packer, unpack
 from pocket_arcade.train.sweep.worker import LOST, WAIT_SECONDS, Report, run_trial
 
@@ -66,7 +70,19 @@ def _torch_has_cuda() -> bool:
     return torch.cuda.is_available()
 
 
-def _run_task(name: str, files: Files, device: str) -> Iterator[tuple[Report, Files]]:
+def _load_games(games: Files) -> None:
+    """The caller's files of games. They go to the cache, since a worker outlives its scratch folder."""
+    for name, source in games.items():
+        path = cache_folder() / "games" / hashlib.sha256(source).hexdigest()[:16] / name
+        if not path.exists():
+            with replacing(path) as draft:
+                draft.write_bytes(source)
+        load_games(path)
+
+
+def _run_task(name: str, files: Files, device: str, games: Files) -> Iterator[tuple[Report, Files]]:
+    if not game_files():
+        _load_games(games)
     with TemporaryDirectory() as scratch:
         unpack(files, Path(scratch))
         packer = Packer(Path(scratch))
@@ -83,6 +99,7 @@ class RayCluster:
 
         self._folder, self.capacity = folder, jobs or sys.maxsize
         self._tasks: dict[Any, str] = {}
+        self._games = {file.name: file.read_bytes() for file in game_files()}
         with ExitStack() as connection:
             # Ray prints a cluster's notices while it is connected, and the repeated ones as it disconnects.
             connection.enter_context(redirect_stdout(sys.stderr))
@@ -96,7 +113,8 @@ class RayCluster:
             self._connection = connection.pop_all()
 
     def start(self, name: str) -> None:
-        self._tasks[self._task.remote(name, Packer(self._folder / name).changes(), self._device)] = name
+        files = Packer(self._folder / name).changes()
+        self._tasks[self._task.remote(name, files, self._device, self._games)] = name
 
     def reports(self) -> Iterator[Report]:
         import ray
