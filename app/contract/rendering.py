@@ -8,7 +8,7 @@ import numpy as np
 import pygame
 
 from pocket_arcade.contract.checks import Check, Setup, require, require_same
-from pocket_arcade.contract.trials import difference, random_action, rollout
+from pocket_arcade.contract.trials import random_action, rollout
 from pocket_arcade.envs.core.state import copy_state
 from pocket_arcade.envs.display.drawing import pixels
 from pocket_arcade.play import Session
@@ -84,19 +84,14 @@ def _random_events(chance: random.Random, width: int, height: int) -> Iterator[l
             yield [press, event(pygame.MOUSEMOTION, *end, key), event(pygame.MOUSEBUTTONUP, *end, key)]
 
 
-def play_at_random(env: Any) -> set[bytes]:
-    """Presses keys, clicks and drags all over. Returns the different actions that moved the game on."""
-    session, size, taken = Session(env, seed=0), env.renderer.view.size, set()
+def play_at_random(env: Any) -> None:
+    """Presses keys, clicks and drags all over."""
+    session, size = Session(env, seed=0), env.renderer.view.size
     require(all(isinstance(entry, str) for entry in session.controls.legend), "the legend must hold text")
     for events in _random_events(random.Random(0), *size):
         for event in events:
             session.handle(event)
-        before, state = copy_state(env.batch.state), env.batch.state
         require(session.frame().get_size() == size, "a frame does not have the view's size")
-        moved = difference(env.game.position(before), env.game.position(state))
-        if moved and state.episodes.steps[0] > before.episodes.steps[0]:
-            taken.add(env.batch.actions.tobytes())
-    return taken
 
 
 def controls(setup: Setup) -> None:

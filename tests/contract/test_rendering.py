@@ -38,13 +38,26 @@ def test_frames_follow_the_play(env_id, mode):
     assert len(seen) > 5
 
 
+def legal_actions_from_random_input(env, monkeypatch):
+    taken, step = set(), type(env).step
+
+    def noting_step(stepped, action):
+        if stepped is env and env.action_masks()[action]:  # hints step a copy
+            taken.add(int(action))
+        return step(stepped, action)
+
+    monkeypatch.setattr(type(env), "step", noting_step)
+    play_at_random(env)
+    return taken
+
+
 @every_id
-def test_random_input_plays_several_legal_actions(env_id):
-    assert len(play_at_random(started(env_id))) > 1
+def test_random_input_plays_several_legal_actions(env_id, monkeypatch):
+    assert len(legal_actions_from_random_input(started(env_id), monkeypatch)) > 1
 
 
 @every_game
-def test_controls_that_hear_nothing_are_noticed(env_id, monkeypatch):
+def test_controls_that_hear_nothing_would_be_noticed(env_id, monkeypatch):
     env = started(env_id)
     monkeypatch.setattr(env.game.spec.load("controls"), "handle", lambda *_: None)
-    assert len(play_at_random(env)) <= 1  # a game in real time goes on with its idle action
+    assert len(legal_actions_from_random_input(env, monkeypatch)) <= 1  # real time has an idle action
