@@ -5,6 +5,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from pocket_arcade.envs.core.batch import batches_of
 from pocket_arcade.envs.core.state import leaves
 from pocket_arcade.evaluation.worlds import Stream, derive_seeds, make_worlds
 
@@ -31,7 +32,7 @@ class StandIn:
         )
         self._real = real
         self._core: Any = self.env.unwrapped
-        self.state = self._core.batch.state
+        self.state = batches_of(self.env)[0].state
         pairs = zip(leaves(self.state), leaves(real.batch.state), strict=True)
         self._pairs = [pair for pair in pairs if pair[0] is not self.state.episodes.rng]
         self._futures = np.random.PCG64()

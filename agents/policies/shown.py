@@ -42,7 +42,7 @@ def _shown_by(layer: Any, observation: Any) -> Any:
     # A wrapper may learn from what it sees, so a copy of it does the work.
     probe: Any = deepcopy(layer, {id(kept): kept for kept in (layer.env, layer.observation_space)})
     probe.update_running_mean = False
-    return (probe.observation if isinstance(probe, gym.Wrapper) else probe.observations)(observation)
+    return (probe.observation if isinstance(layer, gym.Wrapper) else probe.observations)(observation)
 
 
 def shown(env: Any, rows: Array | None = None) -> Any:
