@@ -1,4 +1,4 @@
-"""What each feature adds to a board's promise. benchmarks/fit_match3_weights.py fits the numbers."""
+"""What each feature adds to a board's promise. tools/fit_match3_weights.py fits the numbers."""
 
 import json
 from functools import cache

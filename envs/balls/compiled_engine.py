@@ -31,11 +31,18 @@ MAX_NEAR_PAIRS = 32_000_000  # twice those of a million balls packed tight
 
 
 @kernel(inline=True)
-def _top_speed(velocities: Array) -> float:
-    squared = 0.0
+def pair_at(pairs: Array, ball: int) -> tuple[float, float]:
+    """A position or a velocity. LLVM vectorises a loop over balls only if it sees that a row holds two."""
+    return pairs.flat[2 * ball], pairs.flat[2 * ball + 1]
+
+
+@kernel(inline=True)
+def top_speed(velocities: Array) -> float:
+    squared = 0  # as its bits, which sort as the number does, since LLVM vectorises only an integer maximum
     for ball in range(len(velocities)):
-        squared = max(squared, velocities[ball, 0] ** 2 + velocities[ball, 1] ** 2)
-    return float(np.sqrt(squared))
+        vx, vy = pair_at(velocities, ball)
+        squared = max(squared, np.float64(vx * vx + vy * vy).view(np.int64))
+    return float(np.sqrt(np.int64(squared).view(np.float64)))
 
 
 @kernel(inline=True)
@@ -67,7 +74,7 @@ def _clamp(discs: Discs, box: Box) -> None:
 
 
 @kernel(inline=True)
-def _sort_by_hash(pairs: Array, count: int) -> None:
+def sort_by_hash(pairs: Array, count: int) -> None:
     """Shell sort: it needs no memory, and there is seldom more than a handful."""
     gap = count
     while gap > 1:
@@ -81,12 +88,18 @@ def _sort_by_hash(pairs: Array, count: int) -> None:
 
 
 @kernel(inline=True)
-def collide(discs: Discs, pair: np.uint64, restitution: float) -> None:
-    positions, velocities, radii = discs.positions, discs.velocities, discs.radii
+def collide(
+    positions: Array,
+    velocities: Array,
+    pair: np.uint64,
+    first_radius: float,
+    second_radius: float,
+    restitution: float,
+) -> None:
     first, second = pair >> INDEX_BITS, pair & INDEX_MASK
     dx, dy = positions[second, 0] - positions[first, 0], positions[second, 1] - positions[first, 1]
     distance = np.sqrt(dx * dx + dy * dy)
-    overlap = radii[first] + radii[second] - distance
+    overlap = first_radius + second_radius - distance
     if overlap <= 0:  # an earlier contact has pushed them apart
         return
     if distance == 0:
@@ -96,7 +109,7 @@ def collide(discs: Discs, pair: np.uint64, restitution: float) -> None:
     closing = (velocities[first, 0] - velocities[second, 0]) * normal[0]
     closing += (velocities[first, 1] - velocities[second, 1]) * normal[1]
     rebound = (1 + restitution) * max(closing, 0.0)
-    first_mass, second_mass = radii[first] * radii[first], radii[second] * radii[second]
+    first_mass, second_mass = first_radius * first_radius, second_radius * second_radius
     for ball, signed_mass in ((first, -second_mass), (second, first_mass)):
         share = signed_mass / (first_mass + second_mass)
         for axis in range(2):
@@ -110,7 +123,7 @@ def advance_frame(discs: Discs, box: Box, near: Neighbours) -> int:
     taken, left, duration = 0, 1.0, 1.0
     while left:
         # A collision can speed a ball up, and then the rest of the frame is split again.
-        travel = _top_speed(discs.velocities) * duration / (box.substep * discs.smallest)
+        travel = top_speed(discs.velocities) * duration / (box.substep * discs.smallest)
         if travel > ROUNDING:
             needed = np.ceil(travel * left)
             if (taken + needed) * box.substep > MAX_FRAME_TRAVEL:
@@ -120,9 +133,11 @@ def advance_frame(discs: Discs, box: Box, near: Neighbours) -> int:
         contacts = find_contacts(discs, near)
         if contacts == NO_ROOM:
             return OUT_OF_ROOM
-        _sort_by_hash(near.contacts, contacts)
+        sort_by_hash(near.contacts, contacts)
         for index in range(contacts):
-            collide(discs, near.contacts[index], box.restitution)
+            pair = near.contacts[index]
+            first_radius, second_radius = discs.radii[pair >> INDEX_BITS], discs.radii[pair & INDEX_MASK]
+            collide(discs.positions, discs.velocities, pair, first_radius, second_radius, box.restitution)
         _clamp(discs, box)
         taken, left = taken + 1, left - 1
     return DONE

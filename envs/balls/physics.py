@@ -11,6 +11,7 @@ import numpy as np
 
 # The scene, and the defaults that come from it.
 WIDTH, HEIGHT, RADIUS, BALLS = 320.0, 568.0, 5.0, 100
+TOUCH = 2 * RADIUS  # between the centres of two balls, or of a ball and the ship
 FRAMES_PER_SECOND = 60
 
 Engine: TypeAlias = Literal["compiled", "numpy"]

@@ -3,24 +3,26 @@
 The ship never deflects a ball, so the balls' future does not depend on the play. y points down.
 """
 
-from functools import lru_cache
-from threading import get_ident
 from typing import NamedTuple
 
 import numpy as np
 
 from pocket_arcade.envs.balls import numpy_crowd
-from pocket_arcade.envs.balls.compiled_engine import advance_frame
-from pocket_arcade.envs.balls.neighbours import Discs, Neighbours, new_neighbours
+from pocket_arcade.envs.balls.compiled_engine import pair_at
+from pocket_arcade.envs.balls.dodge_engine import Scratch as Scratch
+from pocket_arcade.envs.balls.dodge_engine import advance_frame
+from pocket_arcade.envs.balls.dodge_engine import scratch_for as scratch_for
 from pocket_arcade.envs.balls.physics import RADIUS, Box
+from pocket_arcade.envs.balls.physics import TOUCH as TOUCH
 from pocket_arcade.envs.balls.sensors import OBSERVATION_SIZE, sense
 from pocket_arcade.envs.core.rng import random_unit
 from pocket_arcade.envs.core.state import Array, Episodes, begin_episode, finish_step, new_episodes
+from pocket_arcade.envs.jit.intrinsics import prefetch
 from pocket_arcade.envs.jit.kernel import kernel
 
-TOUCH = 2 * RADIUS  # the ship is the size of a ball
 SHIP_START = (160.0, 500.0)
 FRAMES_PER_STEP = 4
+CACHE_LINE = 8  # numbers
 # Stay, then clockwise from up. A discrete action plays exactly as this continuous one.
 HEADINGS = np.array(
     [(0, 0), (0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1)], np.float64
@@ -44,21 +46,6 @@ class Arenas(NamedTuple):
     facing: Array  # the ship's latest heading other than none, for pictures
     observation: Array
     mask: Array
-
-
-class Scratch(NamedTuple):
-    radii: Array
-    near: Neighbours
-
-
-def scratch_for(balls: int) -> Scratch:
-    """The calling thread's own, so that threads can step different worlds. Any game can share it."""
-    return _scratch(balls, get_ident())
-
-
-@lru_cache(maxsize=64)
-def _scratch(balls: int, thread: int) -> Scratch:
-    return Scratch(np.full(balls, RADIUS), new_neighbours(balls, balls * (balls - 1) // 2))
 
 
 def new_state(worlds: int, balls: int, actions: int) -> Arenas:
@@ -128,7 +115,8 @@ def inside(rules: Rules, x: float, y: float) -> tuple[float, float]:
 def touches(x: float, y: float, positions: Array) -> bool:
     touched = False
     for ball in range(len(positions)):
-        touched |= (positions[ball, 0] - x) ** 2 + (positions[ball, 1] - y) ** 2 < TOUCH**2
+        ball_x, ball_y = pair_at(positions, ball)
+        touched |= (ball_x - x) ** 2 + (ball_y - y) ** 2 < TOUCH**2
     return touched
 
 
@@ -160,9 +148,17 @@ def _score(rules: Rules, state: Arenas, world: int, alive: bool) -> None:
 
 @kernel(inline=True)
 def move_balls(rules: Rules, positions: Array, velocities: Array, count: int, scratch: Scratch) -> None:
-    """No frame can fail: there is room for every pair, and the options bound the energy."""
-    discs = Discs(positions[:count], velocities[:count], scratch.radii[:count], RADIUS, RADIUS)
-    advance_frame(discs, rules.box, scratch.near)
+    advance_frame(positions[:count], velocities[:count], rules.box, scratch)
+
+
+@kernel(inline=True)
+def fetch_balls(state: Arenas, world: int, part: int, parts: int) -> None:
+    """Asks early for a part of a world's balls, since a batch's overflow the processor's cache."""
+    if world < len(state.launched):
+        first = world * state.positions[world].size
+        for index in range(first + part * CACHE_LINE, first + 2 * state.launched[world], parts * CACHE_LINE):
+            prefetch(state.positions, index)
+            prefetch(state.velocities, index)
 
 
 @kernel
@@ -171,7 +167,8 @@ def step(rules: Rules, state: Arenas, headings: Array, active: Array, scratch: S
         if not active[world]:
             continue
         alive = True
-        for _ in range(rules.frames):
+        for frame in range(rules.frames):
+            fetch_balls(state, world + 1, frame, FRAMES_PER_STEP)
             _launch_next(rules, state, world)
             move_balls(rules, state.positions[world], state.velocities[world], state.launched[world], scratch)
             alive = _fly(rules, state, world, headings[world])

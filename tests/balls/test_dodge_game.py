@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pocket_arcade.agents import make_agent
 from pocket_arcade.agents.aids.features import features_for
-from pocket_arcade.envs.balls import World
+from pocket_arcade.envs.balls import World, rules
 
 ID = "BallDodge-v0"
 STAY, UP, UP_RIGHT, RIGHT, DOWN_RIGHT, DOWN, DOWN_LEFT, LEFT, UP_LEFT = range(9)
@@ -113,6 +113,19 @@ def test_engines_and_threads_play_alike(options):
         env.close()
     assert deaths >= 10  # so the worlds hold different counts of balls
     assert envs[0].get_state() == envs[1].get_state()
+
+
+@pytest.mark.parametrize(("balls", "ball_speed", "restitution"), [(65, 5, 1), (200, 0.1, 0), (300, 2, 0.5)])
+def test_the_games_own_engine_agrees_with_a_worlds_in_a_pile_and_at_the_walls(balls, ball_speed, restitution):
+    game, rng = gym.make(ID, balls=balls, restitution=restitution).unwrapped.game, np.random.default_rng(0)
+    positions = rng.uniform(5, (315, 563), (balls, 2))
+    positions[: balls // 3] = rng.uniform(5, 45, (balls // 3, 2))
+    velocities = rng.normal(0, ball_speed, (balls, 2))
+    world = World(positions, velocities, restitution=restitution)
+    for _ in range(100):
+        rules.move_balls(game.rules, positions, velocities, balls, rules.scratch_for(balls))
+    world.step(100)
+    assert (positions == world.positions).all() and (velocities == world.velocities).all()
 
 
 @pytest.mark.parametrize("restitution", [0, 1])
