@@ -1,6 +1,5 @@
 """Games in words, for language models: a prompt goes out, and a reply comes in as free text."""
 
-import re
 import string
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Generic
@@ -10,15 +9,10 @@ import gymnasium as gym
 from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.game import GameT
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.prompts import Prompts
+from pocket_arcade.envs.replies import MAX_ANSWER, final_answer
 
-MAX_PROMPT, MAX_REPLY, MAX_ANSWER, MAX_REASON = 50_000, 1_000_000, 20_000, 300  # in characters
-CELL = r"\b(?:row|r)? *(\d{1,3}) *(?:,? *(?:column|col|c)|,) *(\d{1,3})\b"  # r2c3, (2, 3) or row 2, column 3
-_MARKER = re.compile(r"\banswer[*_\"' ]*(?:is\b[*_ ]*:?|[:=>])", re.IGNORECASE)
-_DOUBT = re.compile(r"\b(?:not|no|never|cannot|avoid|or|either|instead|but|if|unless)\b|n't", re.IGNORECASE)
-_REPEAT = re.compile(
-    r"\b(?:twice|thrice|times|again|x ?\d+|\d+x|two|three|four)\b|\w ?[*\xd7] ?\d", re.IGNORECASE
-)
-_LIST_NUMBER = re.compile(r"^ *\d+[.)] +(?=\S)", re.MULTILINE)
+MAX_PROMPT, MAX_REASON = 50_000, 300  # in characters
 
 
 class GameText(ABC, Generic[GameT]):
@@ -43,7 +37,7 @@ class GameText(ABC, Generic[GameT]):
         """One or more legal actions that an answer names, or a `ValueError` that tells the player why."""
 
 
-class TextWrapper(gym.Wrapper[str, str, Any, Any]):
+class TextWrapper(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorArgs):
     """Observations are prompts, and an action is a reply, which may hold several moves.
 
     A reply that cannot be played changes nothing but costs a step, and the next prompt says why, as does
@@ -55,7 +49,8 @@ class TextWrapper(gym.Wrapper[str, str, Any, Any]):
     def __init__(self, env: gym.Env[Any, Any], repeat_rules: bool = True) -> None:
         if not isinstance(getattr(env, "unwrapped", None), ArcadeEnv):
             raise ValueError(f"TextWrapper takes one Pocket Arcade environment from gym.make, not {env}")
-        super().__init__(env)
+        gym.utils.RecordConstructorArgs.__init__(self, repeat_rules=repeat_rules)
+        gym.Wrapper.__init__(self, env)
         game = self._core.game
         if game.spec.text is None:
             raise ValueError(f"the game {game.name} cannot be played in text")
@@ -63,7 +58,7 @@ class TextWrapper(gym.Wrapper[str, str, Any, Any]):
         self._repeat_rules = repeat_rules
         self._limit = min(game.max_steps, (env.spec and env.spec.max_episode_steps) or game.max_steps)
         self._info: dict[str, Any] = {}
-        self.observation_space = gym.spaces.Text(MAX_PROMPT, charset=string.printable)
+        self.observation_space = Prompts(MAX_PROMPT, charset=string.printable)
         self.action_space = gym.spaces.Text(MAX_ANSWER, min_length=0, charset=string.printable)
 
     @property
@@ -87,7 +82,7 @@ class TextWrapper(gym.Wrapper[str, str, Any, Any]):
             gym.logger.warn("the episode has ended, so step() changes nothing; call reset()")
         else:
             try:
-                moves = self._text.actions(answer_in(action), batch.first_observation, batch.first_mask)
+                moves = self._text.actions(final_answer(action), batch.first_observation, batch.first_mask)
             except ValueError as error:
                 reason = str(error)[:MAX_REASON].encode("unicode_escape").decode()
                 reward = self._idle()
@@ -131,35 +126,6 @@ class TextWrapper(gym.Wrapper[str, str, Any, Any]):
             "The game is over." if batch.ended()[0] else f"{steps} {request}",
         ]
         return "\n\n".join(filter(None, parts)), {**self._info, "reply_error": reason}
-
-
-def answer_in(reply: str) -> str:
-    """The paragraph after the last "Answer:" or, without one, the whole reply."""
-    if len(reply) > MAX_REPLY:
-        raise ValueError(f"it is over the limit of {MAX_REPLY:,} characters")
-    *thoughts, answer = _MARKER.split(reply.replace("\r\n", "\n").replace("</answer>", "\n\n"))
-    if thoughts:
-        first, _, later = answer.lstrip("*_ ").partition("\n")
-        answer = first if re.search(r"\w", first) else later.strip().partition("\n\n")[0]
-    if len(answer) > MAX_ANSWER:
-        raise ValueError(f"its answer is over the limit of {MAX_ANSWER:,} characters")
-    is_prose = len(re.findall(r"[.!?]\s+[A-Z]", answer)) > 0 and not thoughts
-    if is_prose or _DOUBT.search(answer):
-        raise ValueError('it is unclear which moves you chose; write only those after "Answer:"')
-    if _REPEAT.search(answer):
-        raise ValueError("it seems to repeat a move by a count; write out each move")
-    return _LIST_NUMBER.sub("", answer)
-
-
-def cell_name(cell: int, columns: int) -> str:
-    return f"r{cell // columns + 1}c{cell % columns + 1}"
-
-
-def cell_number(row: str, column: str, rows: int, columns: int) -> int:
-    """From the two groups of `CELL`, which count from 1."""
-    if not (1 <= int(row) <= rows and 1 <= int(column) <= columns):
-        raise ValueError(f"r{row}c{column} is off the board, which runs from r1c1 to r{rows}c{columns}")
-    return (int(row) - 1) * columns + int(column) - 1
 
 
 def board_with_coordinates(marks: list[list[str]]) -> str:

@@ -1,5 +1,5 @@
 """The match-3 route solver and experts."""
 
-from pocket_arcade.agents.match3.solver import Solution, solve
+import lazy_loader
 
-__all__ = ["Solution", "solve"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

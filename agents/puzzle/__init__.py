@@ -1,7 +1,5 @@
 """Sliding-puzzle solvers."""
 
-from pocket_arcade.agents.puzzle.exact.labels import boards_at_distance, distances, optimal_actions
-from pocket_arcade.agents.puzzle.solution import Solution
-from pocket_arcade.agents.puzzle.solver import distance, solve
+import lazy_loader
 
-__all__ = ["Solution", "boards_at_distance", "distance", "distances", "optimal_actions", "solve"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

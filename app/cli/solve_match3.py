@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import re
 import time
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from pocket_arcade.cli.solving import input_boards, numbered_answers, solve_opti
 
 if TYPE_CHECKING:
     from pocket_arcade.agents.match3 import Solution
+    from pocket_arcade.cli.board_files import Board, BoardReader
     from pocket_arcade.envs.core.state import Array
 
 
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
 def command(
     board: tuple[str, ...],
     file: str | None,
+    shape: tuple[int, int] | None,
     jobs: int,
     as_json: bool,
     out: Path | None,
@@ -48,37 +51,55 @@ def command(
     BOARD is 20, 30 or 42 of the letters RBGLDHJP or of digits, a Dawnglare link, or a grid of any size from
     3x3 to 16x16, as in "RRB/GGR/BBG".
     """
-    from pocket_arcade.envs.match3.board_files import split_boards
-
-    boards = list(input_boards(board, file, split_boards, "30 letters of RBGLDHJP"))
-    if out is not None and len(boards) > 1:
-        raise ValueError(f"--out animates one board, and the input holds {len(boards)}")
+    boards = input_boards(board, file, shape, board_reader(), only_one=out is not None)
     from pocket_arcade.agents.match3 import solve
-    from pocket_arcade.envs.match3.boards import is_in_digits, read_board
 
     search = partial(solve, objective=objective, diagonals=diagonals)
 
-    def timed(text: str) -> tuple[Array, Solution, float]:
-        tiles = read_board(text)
-        search(tiles, max_moves=1, beam=1)  # loading kernels is no part of the search
+    def timed(found: Board) -> tuple[Solution, float]:
+        search(found.tiles, max_moves=1, beam=1)  # loading kernels is no part of the search
         started = time.perf_counter()
-        return tiles, search(tiles, max_moves=max_moves, seconds=seconds), time.perf_counter() - started
+        return search(found.tiles, max_moves=max_moves, seconds=seconds), time.perf_counter() - started
 
-    for line, text, (tiles, solution, taken) in numbered_answers(boards, timed, jobs, as_json):
+    for line, found, (solution, taken) in numbered_answers(boards, timed, jobs, as_json):
         if as_json:
             print_json({**solution._asdict(), "seconds": round(taken, 6), "line": line})
         else:
-            print(_describe(tiles, solution, taken, is_in_digits(text)), flush=True)
+            print(_describe(found, solution, taken), flush=True)
         if out is not None:
-            _animate(tiles, solution, diagonals, out)
+            _animate(found.tiles, solution, diagonals, out)
 
 
-def _describe(tiles: Array, solution: Solution, seconds: float, digits: bool) -> str:
+def board_reader() -> BoardReader:
+    from pocket_arcade.cli.board_files import BoardReader
+    from pocket_arcade.envs.match3 import boards, cascade
+
+    letter, between = rf"[{boards.LETTERS}{boards.KANJI}]", r"[\s,;|/\[\]()\"']*+"
+    board_like = (
+        rf"(?i:dawnglare\.com/|patt=|(?:{letter}\.*+{between}){{9}})|[A-Z]{{17}}|[A-Z.]{{3}}/[A-Z.]{{3}}"
+        rf"|(?<![\w.])(?!\d\.0++(?:e|\b))[\d.]{{17}}|(?:[\d.]{{3}}[/ ][\d.]{{3,16}}[/ ])[\d.]{{3}}"
+        rf"|(?:\b\d\d?(?:\.0*+)?[\s,;|/\[\]()]++){{8}}\d"
+    )
+    return BoardReader(
+        boards.marks_by_row,
+        boards.read_board,
+        boards.TILE_WORD,
+        re.compile(board_like),
+        boards.LINE_SHAPES,
+        cascade.MAX_SIDE,
+        tiles_differ=False,
+        example="R.B/GGR/BBG, where . is an empty cell",
+    )
+
+
+def _describe(board: Board, solution: Solution, seconds: float) -> str:
     from pocket_arcade.agents.match3.routes import route_in_words, route_on_board
+    from pocket_arcade.envs.match3.boards import marks_by_row
 
     counts = (solution.combos, "combo"), (solution.tiles, "tile"), (solution.moves, "move")
     summary = ", ".join(f"{number} {unit}{'s' * (number != 1)}" for number, unit in counts)
-    diagram = route_on_board(tiles, solution.path, digits)
+    digits = any(mark.isdigit() for row in marks_by_row(board.text) for mark in row)
+    diagram = route_on_board(board.tiles, solution.path, digits)
     return f"{summary} ({seconds:.3f} s)\n{route_in_words(solution.path)}\n\n{diagram}\n"
 
 

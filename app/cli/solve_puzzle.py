@@ -3,8 +3,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import asdict
-from functools import partial
-from itertools import groupby, islice, pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +15,7 @@ from pocket_arcade.cli.solving import input_boards, numbered_answers, solve_opti
 if TYPE_CHECKING:
     from pocket_arcade.agents.puzzle import Solution
     from pocket_arcade.agents.puzzle.goals import Goal
+    from pocket_arcade.cli.board_files import Board, BoardReader
     from pocket_arcade.envs.core.state import Array
 
 
@@ -28,7 +28,6 @@ def _words(*words: str) -> click.Choice[str]:
 @click.option(
     "--goal", metavar="GOAL", default="blank-last", help="blank-last, blank-first, snail or a board."
 )
-@click.option("--shape", metavar="ROWSxCOLUMNS", help="For boards that are written without row breaks.")
 @click.option("--tap", is_flag=True, help="Count a slide of several tiles in a line as one move.")
 @click.option("--seconds", type=float, help="Search for this long per board, and give the best found.")
 @click.option("--optimal", is_flag=True, help="Prove a shortest 5x5 solution, on --jobs threads per board.")
@@ -53,7 +52,7 @@ def command(
     as_json: bool,
     out: Path | None,
     goal: str,
-    shape: str | None,
+    shape: tuple[int, int] | None,
     agent: str,
     beam: int | None,
     **settings: Any,
@@ -64,39 +63,46 @@ def command(
     The answer is the blank's moves: Up, Right, Down and Left.
     """
     from pocket_arcade.agents.puzzle.goals import goal_tiles, read_goal, read_shape, shape_of_goal
-    from pocket_arcade.envs.puzzle.board_files import read_boards
 
-    size = read_shape(_sides(shape)) or shape_of_goal(goal)
+    size = read_shape(shape) or shape_of_goal(goal)
     goal_tiles(goal, size)  # a bad goal is reported once, and not for every board
-    example = "its tiles, such as 8 6 7 / 2 5 4 / 3 0 1"
-    boards = input_boards(board, file, partial(read_boards, shape=size), example)
+    boards = input_boards(board, file, size, board_reader(), only_one=out is not None)
     threads = jobs if settings["optimal"] else 1
     solver = _solver(agent, beam, threads, settings)
 
-    def solve(tiles: Array) -> Solution:
-        target = read_goal(goal, tiles.shape)
-        target.require_reachable(tiles)
-        return solver(tiles, target)
+    def solve(found: Board) -> Solution:
+        target = read_goal(goal, found.tiles.shape)
+        target.require_reachable(found.tiles)
+        return solver(found.tiles, target)
 
-    if out is not None:
-        boards = iter(few := list(islice(boards, 2)))
-        if len(few) > 1:
-            raise ValueError(f"--out animates one board, and {file} holds several")
-    for line, tiles, solution in numbered_answers(boards, solve, jobs // threads, as_json):
+    for line, found, solution in numbered_answers(boards, solve, jobs // threads, as_json):
         if as_json:
             print_json({**asdict(solution), "line": line})
         else:
             print(_describe(solution, settings["tap"]), flush=True)
         if out is not None:
-            _animate(tiles, solution, settings["tap"], out)
+            _animate(found.tiles, solution, settings["tap"], out)
 
 
-def _sides(shape: str | None) -> list[int] | None:
-    if shape is not None and not re.fullmatch(
-        r"\d{1,3}\s*[x,\N{MULTIPLICATION SIGN}]\s*\d{1,3}", shape.lower()
-    ):
-        raise ValueError(f"--shape must be rows and columns, such as 2x8, not {shape!r}")
-    return None if shape is None else [int(side) for side in re.findall(r"\d+", shape)]
+def board_reader() -> BoardReader:
+    from pocket_arcade.cli.board_files import BoardReader
+    from pocket_arcade.envs.puzzle import boards, rules
+
+    tile, mark = r"(?:\d\d?(?:\.0*)?|[_x])", r"[\da-f_x]"
+    board_like = (
+        rf"(?<![\w.])(?:(?:{tile}[\s,;|│、/\[\]()\"']++){{3}}{tile}|(?:\d\d?-){{8}}\d\d?"
+        rf"|(?=\w{{0,15}}\d)(?:{mark}{{16}}|{mark}{{9}})|(?:{mark}{{3,4}}[/, ]++){{2}}{mark}{{3,4}})(?![\w.])"
+    )
+    return BoardReader(
+        boards.tiles_by_row,
+        boards.read_tiles,
+        boards.TILE_WORD,
+        re.compile(board_like, re.IGNORECASE),
+        boards.LINE_SHAPES,
+        rules.MAX_SIDE,
+        tiles_differ=True,
+        example="8 6 7 / 2 5 4 / 3 0 1, where 0 is the blank",
+    )
 
 
 def _solver(

@@ -1,12 +1,14 @@
 """What the `solve` commands share: their input, their jobs, and answers in the input's order."""
 
+from __future__ import annotations
+
 import os
+import re
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import click
 
@@ -14,25 +16,40 @@ from pocket_arcade.cli.shared import BAD_INPUT, complain, json_option, print_jso
 from pocket_arcade.envs.core.threads import wait_for
 from pocket_arcade.envs.files.reading import read_text
 
+if TYPE_CHECKING:
+    from pocket_arcade.cli.board_files import Board, BoardReader
+    from pocket_arcade.envs.notation import Shape
+
 MAX_FILE_MEGABYTES = 10
 MAX_JOBS = 256
 QUEUED_PER_JOB = 64  # enough to keep the other threads busy while one hard board holds up the output
 
-Board = TypeVar("Board")
 Answer = TypeVar("Answer")
 
 
 def solve_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Gives a command the parameters `board`, `file`, `jobs`, `as_json` and `out`."""
+    """Gives a command the parameters `board`, `file`, `shape`, `jobs`, `as_json` and `out`."""
     for decorate in (
         video_option,
         json_option,
         click.option("--jobs", type=click.IntRange(1, MAX_JOBS), default=1, help="Boards solved at once."),
+        click.option(
+            "--shape",
+            metavar="ROWSxCOLUMNS",
+            callback=lambda _, __, text: text and _read_shape(text),
+            help="For boards that are written without row breaks.",
+        ),
         click.option("--file", metavar="FILE", help="A file of boards; - is standard input."),
         click.argument("board", nargs=-1),
     ):
         function = decorate(function)
     return function
+
+
+def _read_shape(text: str) -> Shape:
+    if not (sides := re.fullmatch(r"([1-9]\d?)\s*[x,\N{MULTIPLICATION SIGN}]\s*([1-9]\d?)", text.lower())):
+        raise ValueError(f"--shape must be rows and columns, such as 2x8, not {text!r}")
+    return int(sides[1]), int(sides[2])
 
 
 def input_text(board: tuple[str, ...], file: str | None) -> str:
@@ -58,20 +75,24 @@ class Place(NamedTuple):
 
 
 def input_boards(
-    board: tuple[str, ...],
-    file: str | None,
-    read_boards: Callable[[str, Callable[[int, str], None]], Iterable[tuple[int, Board | ValueError]]],
-    example: str,
-) -> Iterator[tuple[Place, Board | ValueError]]:
-    """Each board of the input, or what is wrong with it. The reader's remarks go to standard error."""
+    board: tuple[str, ...], file: str | None, shape: Shape | None, reader: BoardReader, only_one: bool
+) -> list[tuple[Place, Board | ValueError]]:
+    """Each board of the input, or what is wrong with it. Each note goes to standard error once."""
+    from pocket_arcade.cli.board_files import Board
 
-    def remark(line: int, message: str) -> None:
-        print("pocket-arcade: note:", Place(file, line).before(message), file=sys.stderr)
-
-    boards = ((Place(file, line), found) for line, found in read_boards(input_text(board, file), remark))
-    if (first := next(boards, None)) is None:
-        raise ValueError(f"{Place(file, 1).source}: no board found; write one as {example}")
-    return chain([first], boards)
+    boards, said = list[tuple[Place, Board | ValueError]](), set()
+    for found in reader.boards(input_text(board, file), shape):
+        place = Place(file, found.number)
+        if isinstance(found, Board) or found.is_fault:
+            boards.append((place, found if isinstance(found, Board) else ValueError(found.message)))
+        elif found.message not in said:
+            said.add(found.message)
+            print("pocket-arcade: note:", place.before(found.message), file=sys.stderr)
+    if not boards:
+        raise ValueError(f"{Place(file, 1).source}: no board found; write one as in {reader.example}")
+    if only_one and len(boards) > 1:
+        raise ValueError(f"--out animates one board, and the input holds {len(boards)}")
+    return boards
 
 
 def numbered_answers(

@@ -1,5 +1,6 @@
 """Reading users' text."""
 
+import io
 import json
 import os
 import re
@@ -19,11 +20,12 @@ def read_text(path: str | os.PathLike[str], max_megabytes: int = 1) -> str:
     if len(data) > max_megabytes * MEGABYTE:
         raise ValueError(f"{path}: the file is over the limit of {max_megabytes} MB")
     try:
-        return "\n".join(data.decode(json.detect_encoding(data)).splitlines())
+        text = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
     except UnicodeDecodeError as error:
-        line = error.object[: error.start].decode(error.encoding).count("\n") + 1
-        fault = "this is not UTF-8 or UTF-16 text; save the file as UTF-8"
-        raise ValueError(f"{path}, line {line}: {fault}") from None
+        line = error.object.count(b"\n", 0, error.start) + 1
+        remedy = 'save the file as UTF-8 (in Excel, as "CSV UTF-8")'
+        raise ValueError(f"{path}, line {line}: this is not UTF-8 or UTF-16 text; {remedy}") from None
+    return text.removesuffix("\n")
 
 
 def parse_toml(text: str, hint: str) -> dict[str, Any]:

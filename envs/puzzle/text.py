@@ -1,16 +1,16 @@
 """The sliding puzzle in words."""
 
-import re
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.puzzle.env import Puzzle
-from pocket_arcade.envs.puzzle.rules import MOVE_LETTERS
-from pocket_arcade.envs.text import CELL, GameText, board_with_coordinates, cell_name, cell_number
+from pocket_arcade.envs.puzzle.rules import DIRECTIONS
+from pocket_arcade.envs.replies import Token, cell_name, cell_number, tokens_in
+from pocket_arcade.envs.text import GameText, board_with_coordinates
 
 DIRECTION_NAMES = ("up", "right", "down", "left")
-_DIRECTION = re.compile(r"(?i:\b(?:(u)p|(r)ight|(d)own|(l)eft)(?:wards?)?\b)|\b([URDL]+)\b")
 _SLIDES = (
     "A move takes the blank one cell up, right, down or left, and the tile there slides into its old place. "
     "Give one move or several, as directions of the blank or as the numbers of the tiles to slide. "
@@ -41,56 +41,73 @@ class PuzzleText(GameText[Puzzle]):
         return f"The board:\n{self._board(observation)}\nLegal moves: {', '.join(names)}"
 
     def actions(self, answer: str, observation: Array, mask: Array) -> list[int]:
-        tiles, actions = observation.tolist(), []
-        for number, wish in enumerate(self._wishes(answer), 1):
-            blank = tiles.index(0)
-            reach = self.game.rules.destination[blank].tolist()
-            if wish.isalpha():
-                action = MOVE_LETTERS.index(wish)
-                cell, fault = reach[action], f"the blank cannot go {DIRECTION_NAMES[action]}, off the board"
-            else:
-                cell, place = self._cell(wish, tiles), "in line with" if self.game.tap else "beside"
-                action, fault = (
-                    reach.index(cell) if cell in reach else -1,
-                    f"{wish} is no tile {place} the blank",
-                )
-            if action < 0 or cell == blank:
-                raise ValueError(
-                    f"at move {number}, with the blank in {cell_name(blank, self.game.columns)}, {fault}"
-                )
-            while blank != cell:
-                nearer = int(self.game.rules.toward[cell, blank])
-                tiles[blank], tiles[nearer], blank = tiles[nearer], 0, nearer
+        actions, goal = [], [*range(1, len(observation)), 0]
+        for action, tiles in read_moves(answer, observation.tolist(), self.game.columns, self.game.tap):
             actions.append(action)
-            if tiles == [*range(1, len(tiles)), 0]:
+            if tiles == goal:
                 break
         return actions
-
-    def _wishes(self, answer: str) -> list[str]:
-        """Letters for directions, or else cells and the numbers of tiles."""
-        answer = answer.upper() if re.fullmatch(r"[urdl\W]+", answer) else answer
-        directions = [letter for groups in _DIRECTION.findall(answer) for letter in "".join(groups).upper()]
-        # Bare pairs such as "2, 3" are tiles here, so a cell needs its letters or its brackets.
-        cells = re.sub(r"[(\[] *(\d+) *, *(\d+) *[)\]]", r"r\1c\2", answer) if self.game.tap else answer
-        cells = re.sub(rf"(?i)(?=r){CELL}", r" r\1c\2 ", cells)
-        places = re.findall(r"\br\d{1,3}c\d{1,3}\b|\d{1,9}", cells)
-        if self.game.tap and not places:
-            raise ValueError("it names no cell, such as r1c2, and no tile's number")
-        if directions and not self.game.tap and (places or re.search(r"(?i)\btiles?\b", answer)):
-            raise ValueError(
-                "it mixes tiles and directions; give either the blank's directions or tile numbers"
-            )
-        if not (places or directions):
-            raise ValueError("it names no move, such as up, and no tile's number")
-        return places or directions
-
-    def _cell(self, wish: str, tiles: list[int]) -> int:
-        if cell := re.fullmatch(CELL, wish):
-            return cell_number(cell[1], cell[2], self.game.rows, self.game.columns)
-        if int(wish) not in tiles:
-            raise ValueError(f"there is no tile {wish}")
-        return tiles.index(int(wish))
 
     def _board(self, tiles: Array) -> str:
         grid = tiles.reshape(self.game.rows, self.game.columns).tolist()
         return board_with_coordinates([[str(tile or "_") for tile in row] for row in grid])
+
+
+def read_moves(answer: str, board: Sequence[int], columns: int, tap: bool) -> Iterator[tuple[int, list[int]]]:
+    """Each action that an answer names, with the flat board after it. It needs no environment.
+
+    An unclear answer raises `ValueError` at once, and an illegal move raises it in its turn.
+    """
+    tiles, rows = list(board), len(board) // columns
+    for number, wish in enumerate(_wishes(tokens_in(answer), rows, columns, tap), 1):
+        blank = tiles.index(0)
+        row, column = divmod(blank, columns)
+        if wish.kind == "direction":
+            down, right = DIRECTIONS[DIRECTION_NAMES.index(wish.text)]
+            is_legal = 0 <= row + down < rows and 0 <= column + right < columns
+            cell, fault = blank + down * columns + right, f"the blank cannot go {wish.text}, off the board"
+        else:
+            cell = cell_number(wish, rows, columns) if wish.numbers[1:] else _cell_of(wish.numbers[0], tiles)
+            down, right = cell // columns - row, cell % columns - column
+            is_legal = (down == 0) != (right == 0) and (tap or abs(down + right) == 1)
+            fault = f"{wish.text} is no tile {'in line with' if tap else 'beside'} the blank"
+        if not is_legal:
+            raise ValueError(f"at move {number}, with the blank in {cell_name(blank, columns)}, {fault}")
+        stride = (cell - blank) // abs(down + right)
+        tiles = tiles.copy()
+        for emptied in range(blank, cell, stride):
+            tiles[emptied], tiles[emptied + stride] = tiles[emptied + stride], 0
+        yield cell if tap else DIRECTIONS.index((down, right)), tiles
+
+
+def _wishes(tokens: list[Token], rows: int, columns: int, tap: bool) -> list[Token]:
+    """Tokens of one kind: directions, cells, or the numbers of tiles."""
+    words = {token.text for token in tokens if token.kind in ("word", "release")}
+    named, wishes = [token for token in tokens if token.kind not in ("word", "release")], []
+    for token in named:
+        if token.kind in ("direction", "letters"):
+            wishes += [Token("direction", name) for steps in token.directions for name in steps.split("-")]
+        elif token.kind != "pair":
+            wishes.append(token)
+        elif len(named) > 1 or (tap and token.numbers[0] <= rows and token.numbers[1] <= columns):
+            wishes.append(token._replace(kind="cell"))
+        else:  # a list of two tiles, such as [5, 8]
+            wishes += [Token("number", str(tile), (tile,)) for tile in token.numbers]
+    kinds = {wish.kind for wish in wishes}
+    if tap and (not kinds or "direction" in kinds):
+        raise ValueError("it must name only cells, such as r1c2, or only the numbers of tiles")
+    if not kinds:
+        raise ValueError("it names no move, such as up, and no tile's number")
+    if "direction" in kinds and (len(kinds) > 1 or words & {"tile", "tiles"}):
+        raise ValueError("it mixes tiles and directions; give either the blank's directions or tile numbers")
+    if len(kinds) > 1 or ("direction" not in kinds and len(wishes) > 1 and words & {"to", "from", "with"}):
+        raise ValueError(
+            "it may name one move in two ways; give only the tiles that move, or only their cells"
+        )
+    return wishes
+
+
+def _cell_of(tile: int, tiles: list[int]) -> int:
+    if tile not in tiles:
+        raise ValueError(f"there is no tile {tile}")
+    return tiles.index(tile)

@@ -25,7 +25,7 @@ def test_every_form_of_unicode_reads_the_same(tmp_path, encoding, mark):
     [
         (b"a\n\xe9", "line 2: this is not UTF-8"),
         (b"\xef\xbb\xbfa\n\n\xe9", "line 3: this is not UTF-8"),
-        ("a\n\u010a\nb".encode("utf-16")[:-1], "line 3: this is not UTF-8 or UTF-16"),
+        ("a\nb\nc".encode("utf-16")[:-1], "line 3: this is not UTF-8 or UTF-16"),
         (b"a" * 1_000_001, "over the limit of 1 MB"),
     ],
     ids=["encoding", "after a mark", "cut short", "size"],

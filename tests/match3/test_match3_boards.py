@@ -3,12 +3,14 @@
 import json
 from contextlib import suppress
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pocket_arcade.envs.match3.board_files import split_boards
+from pocket_arcade.cli.board_files import Board
+from pocket_arcade.cli.solve_match3 import board_reader
 from pocket_arcade.envs.match3.boards import read_board
 
 ROWS = ["HDBGLD", "BGGGBL", "GGRDHH", "GLGRGH", "GHGGRL"]
@@ -22,10 +24,10 @@ def spread(between, around="{}"):
 
 
 def boards_in(text):
-    boards = [board for _, board in split_boards(text)]
-    for error in (board for board in boards if isinstance(board, ValueError)):
-        raise error
-    return [read_board(board).tolist() for board in boards]
+    found = board_reader().boards(text)
+    for note in (item for item in found if not isinstance(item, Board) and item.is_fault):
+        raise ValueError(note.message)
+    return [item.tiles.tolist() for item in found if isinstance(item, Board)]
 
 
 @pytest.mark.parametrize(
@@ -85,10 +87,11 @@ def test_a_line_takes_its_shape_from_its_length():
 @pytest.mark.parametrize(
     ("text", "shapes", "remark"),
     [
-        ("RRB GGB LLB\n" * 3, [(3, 3)] * 3, "rows of one board"),
-        (f"6 5\n{LINE}\n{LINE}", [(6, 5)] * 2, "6 rows of 5"),
+        ("RRB GGB LLB\n" * 3, [(3, 3)] * 3, None),
+        (f"6 5\n{LINE}\n{LINE}", [(6, 5)] * 2, "as a size"),
         (f"{GRID}\n{GRID}", [(10, 6)], "10 rows of 6 as one board"),
-        ("0 1 2\n1 2 0\n2 0 1\n1 1 2", [(4, 3)], "as a row of tiles"),
+        ("0 1 2\n1 2 0\n2 0 1\n1 1 2", [(4, 3)], None),
+        ("0,1,2,3,4\n" + "1,2,0,0,1\n" * 3, [(4, 5)], "read as tiles what may be"),
         ("0,1,2\n1,2,0\n2,0,1\n1,1,2", [(3, 3)], "the numbers of the columns"),
         (f"Mine\n{GRID}\n---\n{GRID}", [(5, 6)] * 2, "'Mine' as a title"),
         (json.dumps([TILES, TILES]), [(5, 6)] * 2, None),
@@ -97,15 +100,14 @@ def test_a_line_takes_its_shape_from_its_length():
     ],
 )
 def test_a_chosen_reading_is_said(text, shapes, remark):
-    remarks = []
-    boards = split_boards(text, lambda _, message: remarks.append(message))
-    assert [read_board(board).shape for _, board in boards] == shapes
-    assert [remark in message for message in remarks] == [True] * bool(remark)
+    assert [np.shape(board) for board in boards_in(text)] == shapes
+    notes = [item.message for item in board_reader().boards(text) if not isinstance(item, Board)]
+    assert [remark in message for message in notes] == [True] * bool(remark)
 
 
 def test_a_file_may_mix_lines_and_grids():
     text = f"Boards of the day\n{LINE}\n\n{GRID}\n\nSecond grid\n{GRID}\n{DIGITS}\n"
-    assert [line for line, _ in split_boards(text)] == [2, 4, 11, 16]
+    assert [item.number for item in board_reader().boards(text) if isinstance(item, Board)] == [2, 4, 11, 16]
     assert boards_in(text) == [TILES] * 4
 
 
@@ -117,7 +119,7 @@ def test_a_file_may_mix_lines_and_grids():
         (LINE[:-1] + "1", "all letters or all digits"),
         (GRID[:-1], "row 5 has 5 tiles, but row 1 has 6"),
         ("XXXGLD\n" + GRID, r"'X' \(row 1, tile 1\)"),
-        ("n/a" + spread(",")[1:], r"'n' \(row 1, tile 1\)"),
+        ("n/a" + spread(",")[1:], r"'N' \(row 1, tile 1\)"),
         (f"{GRID}\n\n{ROWS[0]}\n\n{GRID}", "6 tiles"),
         ("RB\nBR\nRB", "each side must be from 3 to 16"),
         ("1 2 11\n" * 3, "one digit"),
@@ -139,7 +141,14 @@ def test_a_spoilt_board_is_named(text, cause):
 
 @given(st.text() | st.text("RBGr012. ,/\n[]#x", max_size=80))
 def test_any_text_gives_boards_or_a_value_error(text):
-    for _, board in [(0, text), *split_boards(text)]:
-        with suppress(ValueError):
-            tiles = read_board(board if isinstance(board, str) else "")
-            assert min(tiles.shape) >= 3 and tiles.min() >= 0 and tiles.max() <= 10
+    boards = [item.tiles for item in board_reader().boards(text) if isinstance(item, Board)]
+    with suppress(ValueError):
+        boards.append(read_board(text))
+    for tiles in boards:
+        assert min(tiles.shape) >= 3 and tiles.min() >= 0 and tiles.max() <= 10
+
+
+@pytest.mark.parametrize("shape", [(5, 6), (6, 5), (10, 3)])
+def test_the_cells_of_an_observation_keep_their_shape(shape):
+    observation, _ = gym.make("Match3Combo-v0", rows=shape[0], columns=shape[1]).reset(seed=0)
+    assert read_board(observation[:30]).shape == shape

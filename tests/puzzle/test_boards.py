@@ -1,13 +1,17 @@
 """Boards as people write them."""
 
 import json
+import pickle
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pocket_arcade.envs.puzzle.board_files import read_boards
+from pocket_arcade.agents.puzzle import distances, solve
+from pocket_arcade.cli.board_files import Board
+from pocket_arcade.cli.solve_puzzle import board_reader
 from pocket_arcade.envs.puzzle.boards import read_tiles
 
 FIFTEEN = [[1, 2, 3, 4], [5, 6, 7, 8], [9, 10, 11, 12], [13, 14, 0, 15]]
@@ -25,8 +29,12 @@ def grid(board):
     return written(board, " ", "\n")
 
 
+def read_boards(text):
+    return [item for item in board_reader().boards(text) if isinstance(item, Board) or item.is_fault]
+
+
 def found(text):
-    return [BAD if isinstance(board, ValueError) else board.tolist() for _, board in read_boards(text)]
+    return [item.tiles.tolist() if isinstance(item, Board) else BAD for item in read_boards(text)]
 
 
 @pytest.mark.parametrize("between_tiles", [" ", ",", ", ", ";", "; ", "\t", " | ", "\xa0"])
@@ -53,11 +61,8 @@ def test_separators_and_blanks(between_tiles, between_rows):
         '"8","6","7","2","5","4","3","0","1"',
         "867254301",
         "```text\n8 6 7 2 5 4 3 0 1\n```",
-        json.dumps({"id": 7, "board": EIGHT}),
-        json.dumps({"name": "level 2", "board": EIGHT, "id": 7, "hard": True}),
-        json.dumps({"board": written(EIGHT), "length": 31}),
+        "easy 867254301",
         json.dumps(EIGHT, indent=2),
-        json.dumps({"id": 7, "board": np.ravel(EIGHT).tolist(), "length": 31}, indent=2),
         repr(np.array(EIGHT, np.int16)),
         repr(list(np.ravel(EIGHT))),
         "tensor([8, 6, 7, 2, 5, 4, 3, 0, 1], dtype=torch.int16)",
@@ -65,17 +70,34 @@ def test_separators_and_blanks(between_tiles, between_rows):
         "867 254 301",
         "867\r\n254\r\n3x1",
         "Puzzle #1: 8 6 7 2 5 4 3 0 1 #2 is harder",
-        "3 3\n8 6 7\n2 5 4\n3 0 1",
         "board = 8 6 7 2 5 4 3 0 1  # the hardest",
-        "\ufeffThe 2 hardest 8-puzzles\r\n# a comment\r\n\r\n8 6 7\r\n2 5 4\r\n3 0 1\r\n",
-        "3\n 8  6  7\n 2  5  4\n 3  0  1",
+        "\ufeffThe hardest\r\n# a comment\r\n\r\n8 6 7\r\n2 5 4\r\n3 0 1\r\n",
+        "\n".join("867254301"),
         "8 6 7\n\n2 5 4\n\n3 0 1",
         "+---+---+---+\n| 8 | 6 | 7 |\n+---+---+---+\n| 2 | 5 | 4 |\n| 3 | _ | 1 |\n+---+---+---+",
-        "a,b,c\n8,6,7,,\n2,5,4,,\n3,0,1,,",
     ],
 )
 def test_other_ways_of_writing(text):
     assert read_tiles(text).tolist() == EIGHT
+    assert found(text) == [EIGHT]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps({"name": "level 2", "board": EIGHT, "id": 7, "hard": True}),
+        json.dumps({"board": written(EIGHT), "length": 31}),
+        json.dumps({"id": 7, "board": np.ravel(EIGHT).tolist(), "length": 31}, indent=2),
+        "3 3\n8 6 7\n2 5 4\n3 0 1",
+        "3 x 3\n8 6 7\n2 5 4\n3 0 1",
+        "3\n 8  6  7\n 2  5  4\n 3  0  1",
+        "The 2 hardest 8-puzzles\n8 6 7\n2 5 4\n3 0 1",
+        "a,b,c\n8,6,7,,\n2,5,4,,\n3,0,1,,",
+        "7,8,6,7,2,5,4,3,0,1,2",
+        "    c1  c2  c3\n r1   8   6   7\n r2   2   5   4\n r3   3   _   1",
+    ],
+)
+def test_a_file_may_hold_more_than_the_board(text):
     assert found(text) == [EIGHT]
 
 
@@ -102,7 +124,7 @@ def test_a_flat_board_takes_the_shape_asked_for():
     assert read_tiles(written(OBLONG), (2, 4)).tolist() == OBLONG
     with pytest.raises(ValueError, match="is 2x4, but must be 4x2"):
         read_tiles(OBLONG, (4, 2))
-    with pytest.raises(ValueError, match="has 9 tiles with its blank, but 4x4 needs 16"):
+    with pytest.raises(ValueError, match="has 9 tiles, but 4x4 needs 16"):
         read_tiles(np.ravel(EIGHT), (4, 4))
 
 
@@ -124,10 +146,10 @@ def test_parity_is_no_concern_of_the_reader():
         ([1, 2, 3, 2**16], "65536 is out of range"),
         ([1, 2, float("nan"), 0], "'nan' is not a tile"),
         ("8,6,7\n2,5,4\n3,,1", "no blank: write it as 0"),
-        ("8 6 7 2 5 4 3 1", "no blank: write it as 0"),
-        ("1 2 3 4 5 0", "6 tiles .* split the rows with /"),
-        ("1 2 3 / 4 5 / 6 7 8 0", "row 2 has 2 tiles, but its row 1 has 3"),
-        ([[1], [0]], "2x1, but a board has 2 to 10 rows"),
+        ("8 6 7 2 5 4 3 1", "write the blank as 0"),
+        ("1 2 3 4 5 0", "6 tiles, .* split the rows with /"),
+        ("1 2 3 / 4 5 / 6 7 8 0", "row 2 has 2 tiles, but row 1 has 3"),
+        ([[1], [0]], "2 tiles, which make no square"),
         (np.zeros((2, 2, 2)), "not a tile"),
         (range(121), "too large"),
         (np.zeros((1000, 1000)), "too large"),
@@ -163,8 +185,8 @@ def test_a_refusal_gives_its_reason(board, reason):
         (f"[{grid(OBLONG)}]", [OBLONG]),
         (f"4 x 4\n{grid(FIFTEEN)}", [FIFTEEN]),
         ("A title\n# and a comment", []),
-        ("easy 867254301\n867254301,31\nlevel 2: 867/254/301\n867254301: hard", [EIGHT] * 4),
-        (f"easy {written(EIGHT)}\nlevel 2 is {written(OBLONG, ' ', '/')} (hard)", [EIGHT, OBLONG]),
+        ("easy 867254301\n867254301,31\nlevel 2: 867/254/301\n867254301 (hard)", [EIGHT] * 4),
+        (f"easy {written(EIGHT)}\nlevel 2: {written(OBLONG, ' ', '/')} (hard)", [EIGHT, OBLONG]),
         (f'id,board\n1,"{written(OBLONG, " ", "/")}"\n2,"{EIGHT}"', [OBLONG, EIGHT]),
         ('{"id": 1, "board": "867254301"}\n{"board": 867254301, "day": "2024-05-01"}', [EIGHT] * 2),
         ("123456789abcde0f\n1234/5678/9ABC/DE0F\n1234\n5678\n9ABC\nDE_F", [FIFTEEN] * 3),
@@ -175,7 +197,7 @@ def test_a_refusal_gives_its_reason(board, reason):
         ("\n".join(written(board, "\n", "\n") for board in (FIFTEEN, OTHER)), [FIFTEEN, OTHER]),
         ("3\n" + "\n".join("867254013"), [[[8, 6, 7], [2, 5, 4], [0, 1, 3]]]),
         ("2 4\n" + written(OBLONG, "\n", "\n"), [OBLONG]),
-        (f"2\n3\n{grid(EIGHT)}\n3\n{grid(EIGHT)}", [EIGHT] * 2),
+        (f"3\n{grid(EIGHT)}\n3\n{grid(EIGHT)}", [EIGHT] * 2),
         ("0,1,2\n3,4,5\n6,7,8\n0,1,2", [[[3, 4, 5], [6, 7, 8], [0, 1, 2]]]),
         (",0,1,2\n0,8,6,7\n1,2,5,4\n2,3,0,1", [EIGHT]),
         ("   0  1  2\n0  8  6  7\n1  2  5  4\n2  3  0  1", [EIGHT]),
@@ -201,7 +223,7 @@ def test_a_refusal_gives_its_reason(board, reason):
         (grid(FIFTEEN).replace(" 2 ", " two "), [BAD]),
         (written(FIFTEEN, " ", "/").replace("14", "13"), [BAD]),
         (f"{grid(OTHER)}\n{grid(FIFTEEN).replace('14', '13')}\n{grid(OTHER)}", [OTHER, BAD, OTHER]),
-        (f"{grid(OTHER)}\n{grid(FIFTEEN[:3])}\n{grid(OTHER)}", [OTHER, BAD, OTHER]),
+        (f"{grid(OTHER)}\n{grid(FIFTEEN[:3])}\n{grid(OTHER)}", [BAD]),
     ],
 )
 def test_files_of_many_boards(text, boards):
@@ -210,8 +232,8 @@ def test_files_of_many_boards(text, boards):
 
 def test_boards_come_with_their_first_line():
     text = f"Title\n\n{grid(EIGHT)}\n# next\n{written(FIFTEEN)}\n1 2 3"
-    assert [line for line, _ in read_boards(text)] == [3, 7, 8]
-    assert [line for line, _ in read_boards(json.dumps([EIGHT, EIGHT], indent=1))] == [3, 20]
+    assert [item.number for item in read_boards(text)] == [3, 7, 8]
+    assert [item.number for item in read_boards(json.dumps([EIGHT, EIGHT], indent=1))] == [3, 20]
 
 
 @pytest.mark.parametrize(
@@ -219,16 +241,16 @@ def test_boards_come_with_their_first_line():
     [
         (f"{grid(EIGHT)}\n\nHard ones\n{grid(EIGHT)}", 5, "skipped 'Hard ones' as a title"),
         (f"0,1,2\n{grid(EIGHT)}", 1, "the numbers of the columns"),
-        (f"0,1,2,3,4,5,6,7,8\n{written(EIGHT)}", 1, "as a board"),
-        (f"2 4\n{written(OBLONG)}", 1, "2 rows of 4"),
-        (f"# id, tiles\n1 {written(EIGHT)}\n2 {written(EIGHT)}", 2, "columns 2 to 10"),
+        (f"0,1,2,3,4,5,6,7,8\n{written(EIGHT, ',', ',')}", 1, "the numbers of the columns"),
+        (f"2 4\n{written(OBLONG)}", 1, "as a size"),
+        (f"# id, tiles\n1 {written(EIGHT)}\n2 {written(EIGHT)}", 2, "the numbers of the rows"),
         (json.dumps({"board": EIGHT, "rows": 3}), 1, "fields rows"),
     ],
 )
 def test_what_is_skipped_or_chosen_is_said(text, line, words):
-    remarks = []
-    list(read_boards(text, lambda *remark: remarks.append(remark)))
-    assert [(number, words in message) for number, message in remarks] == [(line, True)]
+    notes = [item for item in board_reader().boards(text) if not isinstance(item, Board)]
+    assert (line, True) in [(note.number, words in note.message) for note in notes]
+    assert not any(note.is_fault for note in notes)
 
 
 @pytest.mark.parametrize("side", range(2, 11))
@@ -266,3 +288,15 @@ def test_any_text_gives_boards_or_reasons(text):
     except ValueError as error:
         assert "board" in str(error) or "tile" in str(error)
     assert all(sorted(np.ravel(board)) == list(range(np.size(board))) for board in boards)
+
+
+@pytest.mark.parametrize("shape", [(2, 8), (8, 2), (4, 4), (4, 9)])
+def test_an_observation_is_read_in_the_shape_of_its_board(shape):
+    options = {"rows": shape[0], "columns": shape[1], "scramble": 5}
+    one, _ = gym.make("Puzzle15-v0", **options).reset(seed=0)
+    native, _ = gym.make_vec("Puzzle15-v0", 2, **options).reset(seed=0)
+    stepped, _ = gym.make_vec("Puzzle15-v0", 2, "sync", **options).reset(seed=0)
+    for observation in (one, native[0], stepped[0], np.array([one, one])[0], pickle.loads(pickle.dumps(one))):
+        assert read_tiles(observation).tolist() == one.reshape(shape).tolist()
+    if one.size == 16:
+        assert solve(one).length == distances(native)[0] == distances([one])[0] == 5

@@ -66,7 +66,7 @@ def test_taps_are_read(reply):
     ("reply", "reason"),
     [
         ("", "names no move"),
-        ("I resign ☹", "names no move"),
+        ("I resign ☹", "unclear"),
         ("down, down", "at move 2, .* off the board"),
         ("not up", "unclear"),
         ("left or right", "unclear"),

@@ -1,4 +1,4 @@
-"""The classroom's searches and heuristics."""
+"""The textbook's searches and heuristics."""
 
 import random
 import runpy

@@ -1,0 +1,2 @@
+from .solver import Solution as Solution
+from .solver import solve as solve
