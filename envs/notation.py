@@ -88,13 +88,13 @@ def require_equal_rows(rows: Sequence[Sequence[Any]]) -> None:
             raise ValueError(f"the board's row {number} has {len(row)} tiles, but row 1 has {len(rows[0])}")
 
 
-def observation_dtype(shape: Shape, line_shapes: Mapping[int, Shape]) -> np.dtype[np.int16]:
+def observation_dtype(shape: Shape, line_shapes: Mapping[int, Shape]) -> Any:
     """int16. Where a flat board would pass for another shape, as 2x8 does for 4x4, it carries the shape."""
     is_plain = line_shapes.get(shape[0] * shape[1], shape) == shape
     return np.dtype(np.int16) if is_plain else np.dtype(np.int16, metadata={"board_shape": shape})
 
 
 def observed_shape(board: Any) -> Shape | None:
-    """The shape that `observation_dtype` gave to a flat array. Copies, slices and stacks keep it."""
+    """The shape that `observation_dtype` gave to a flat array. Copies and slices keep it."""
     is_flat_array = isinstance(board, np.ndarray) and board.ndim == 1
     return (board.dtype.metadata or {}).get("board_shape") if is_flat_array else None

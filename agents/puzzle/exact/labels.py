@@ -198,7 +198,8 @@ def _read_batch(boards: Any, goal: Any, shape: Any) -> tuple[Array, Goal]:
         try:
             target.require_reachable(flat[index].reshape(shape))
         except ValueError as error:
-            raise ValueError(f"boards[{index}]: {error}") from None
+            size = "read as {}x{}".format(*shape)
+            raise ValueError(f"boards[{index}], {size}: {error}") from None
     return flat, target
 
 
