@@ -20,7 +20,7 @@ from pocket_arcade.envs.core.registration import environment_classes
 from pocket_arcade.envs.core.state import Array, new_episodes
 from pocket_arcade.envs.jit.kernel import pinned
 from pocket_arcade.envs.match3 import drags, swaps
-from pocket_arcade.envs.match3.boards import LETTERS, read_board, tile_marks
+from pocket_arcade.envs.match3.boards import LETTERS, LINE_SHAPES, read_board, tile_marks
 from pocket_arcade.envs.match3.cascade import MAX_COLORS, MAX_SIDE, MIN_COLORS, MIN_SIDE, make_layout
 from pocket_arcade.envs.match3.rules import (
     DIRECTION_NAMES,
@@ -31,6 +31,7 @@ from pocket_arcade.envs.match3.rules import (
     SwapState,
     list_neighbours,
 )
+from pocket_arcade.envs.notation import observation_dtype
 
 DEFAULT_MOVES = 20
 MAX_MOVES, MAX_TURNS = 1000, 10_000
@@ -83,7 +84,8 @@ class Match3(Game[Boards]):
         neighbours = list_neighbours(rows, columns, diagonals)
         self.rules = Rules(*settings, make_layout(rows, columns), neighbours, *self._list_swaps())
         sizes = [colors + (not refill)] * self.cells + self._counter_sizes()
-        self.observation_space = spaces.MultiDiscrete(sizes, dtype=np.int16)
+        dtype = observation_dtype((self.rows, self.columns), LINE_SHAPES)
+        self.observation_space = spaces.MultiDiscrete(sizes, dtype=dtype)
         self.action_space = spaces.Discrete(self._action_count())
 
     @classmethod
@@ -121,7 +123,9 @@ class Match3(Game[Boards]):
     def new_state(self, worlds: int) -> Boards:
         return SwapState(
             new_episodes(worlds),
-            observation=np.zeros((worlds, self.cells + len(self._counter_sizes())), np.int16),
+            observation=np.zeros(
+                (worlds, self.cells + len(self._counter_sizes())), self.observation_space.dtype
+            ),
             mask=np.zeros((worlds, self._action_count()), np.int8),
             board=np.zeros((worlds, self.cells), np.int8),
             turns_left=np.zeros(worlds, np.int16),

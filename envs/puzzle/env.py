@@ -13,8 +13,9 @@ from pocket_arcade.envs.core.options import MaxSteps, Option
 from pocket_arcade.envs.core.registration import environment_classes
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.jit.kernel import pinned
+from pocket_arcade.envs.notation import observation_dtype
 from pocket_arcade.envs.puzzle import rules
-from pocket_arcade.envs.puzzle.boards import read_tiles
+from pocket_arcade.envs.puzzle.boards import LINE_SHAPES, read_tiles
 from pocket_arcade.envs.puzzle.rules import MAX_SIDE, MIN_SIDE, Puzzles, Rules
 
 if TYPE_CHECKING:
@@ -61,7 +62,8 @@ class Puzzle(Game[Puzzles]):
         self.max_steps = max_steps or default_step_limit(rows, columns)
         self.rules = rules.make_rules(rows, columns, tap, self.max_steps, float(manhattan_bonus))
         cells, actions = self.rules.legal.shape
-        self.observation_space = spaces.MultiDiscrete([cells] * cells, dtype=np.int16)
+        dtype = observation_dtype((self.rows, self.columns), LINE_SHAPES)
+        self.observation_space = spaces.MultiDiscrete([cells] * cells, dtype=dtype)
         self.action_space = spaces.Discrete(actions)
         self.pictures = self._read_pictures(image)
         self.shows_numbers = not image
@@ -79,7 +81,8 @@ class Puzzle(Game[Puzzles]):
         return load_pictures(Path(image), self.rows, self.columns)
 
     def new_state(self, worlds: int) -> Puzzles:
-        return rules.new_state(self.rules, worlds)
+        state = rules.new_state(self.rules, worlds)
+        return state._replace(tiles=state.tiles.astype(self.observation_space.dtype))
 
     def read_start(self, options: dict[str, Any]) -> Array:
         tiles = read_tiles(options["board"], (self.rows, self.columns)).flatten()

@@ -12,7 +12,7 @@ from pocket_arcade.envs.registry import OUR_GAMES
 
 GAMES = sorted(spec.name for spec in OUR_GAMES)
 OWN = {game: game for game in GAMES} | {"duel": "duel|command"}  # it is built on the recogniser
-SHARED = "core|jit|display|files|spec|text"
+SHARED = "core|jit|display|files|spec|text|notation"
 
 
 def files_with(pattern, *folders, named="*.py"):

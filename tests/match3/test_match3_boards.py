@@ -148,7 +148,6 @@ def test_any_text_gives_boards_or_a_value_error(text):
         assert min(tiles.shape) >= 3 and tiles.min() >= 0 and tiles.max() <= 10
 
 
-@pytest.mark.xfail(reason="the environment gives its observation no shape yet")
 @pytest.mark.parametrize("shape", [(5, 6), (6, 5), (10, 3)])
 def test_the_cells_of_an_observation_keep_their_shape(shape):
     observation, _ = gym.make("Match3Combo-v0", rows=shape[0], columns=shape[1]).reset(seed=0)

@@ -290,7 +290,6 @@ def test_any_text_gives_boards_or_reasons(text):
     assert all(sorted(np.ravel(board)) == list(range(np.size(board))) for board in boards)
 
 
-@pytest.mark.xfail(reason="the environment gives its observation no shape yet")
 @pytest.mark.parametrize("shape", [(2, 8), (8, 2), (4, 4), (4, 9)])
 def test_an_observation_is_read_in_the_shape_of_its_board(shape):
     options = {"rows": shape[0], "columns": shape[1], "scramble": 5}

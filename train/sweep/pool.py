@@ -6,11 +6,14 @@
 import multiprocessing
 import os
 import signal
+import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
+
+from tqdm import tqdm
 
 from pocket_arcade.evaluation.processes import follow_parent
 from pocket_arcade.train.runs.threads import usable_cores
@@ -22,6 +25,7 @@ MAX_WINDOWS_WORKERS = 60  # Windows waits on no more pipes at once
 def _serve(pipe: Any, folder: Path, device: str) -> None:
     """A worker takes one trial after another, since it has torch and the kernels loaded already."""
     follow_parent()
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed worker would leak
     with suppress(EOFError, ConnectionError):
         while name := pipe.recv():
             try:
