@@ -117,8 +117,10 @@ def final_answer(reply: str) -> str:
         answer, remark = _answer_and_remark(_plain(text[starts[-1] :]))
         if _TAKEN_BACK.search(remark):
             raise ValueError('it takes its answer back; end with the new moves after "Answer:"')
-    else:
-        answer = _last_words(text) or (_plain(text) if len(text) <= MAX_ANSWER else text)
+    elif not (answer := _last_words(text)):
+        if re.search(r"[a-z][.!?]\s++[A-Z]", text):  # prose
+            raise ValueError(_UNCLEAR)
+        answer = _plain(text) if len(text) <= MAX_ANSWER else text
     if len(answer) > MAX_ANSWER:
         raise ValueError(f"its answer is over the limit of {MAX_ANSWER:,} characters")
     if _DOUBT.search(answer):
@@ -183,7 +185,8 @@ def _label_length(before: str, word: str, after: str) -> int | None:
 
 def _last_words(text: str) -> str:
     """The moves in a last sentence such as "So the answer is up." or "Action: up"."""
-    if not (found := _LAST_WORDS.search(text, max(text.rfind("\n"), len(text) - 2000, 0))):
+    start = max(text.rfind("\n"), text.rfind(". ", 0, -1), len(text) - 2000, 0)
+    if not (found := _LAST_WORDS.search(text, start)):
         return ""
     if re.fullmatch(r"(?i) right\W*", found["answer"]) and found[0].lower().count(" is right"):
         raise ValueError(_UNCLEAR)
@@ -201,25 +204,24 @@ def _plain(text: str) -> str:
 
 
 def _answer_and_remark(text: str) -> tuple[str, str]:
-    """An answer is a list, or a sentence and the moves that go on after it."""
+    """An answer is a list, or a sentence and the moves after it. In a plug-in's words, it is a paragraph."""
     lead = re.match(r"(?:[^\w\n]*+\n|[_ ])*+", text)
     is_below, text = bool(lead and "\n" in lead[0]), text[lead.end() if lead else 0 :]
     if items := re.match(r"(?:\s*+- .*+(?:\n(?!- | ?- |\n).*+(?=\n ?- ))?)+", text):
         return items[0], text[items.end() :]
     first, *later = _PART.split(text)
-    parts = [first]
+    parts, has_own_words = [first], is_below and _kinds(_without_asides(first[:MAX_ANSWER])) is None
     for part in later:
         is_open = parts[-1].rstrip().endswith((",", "[", ">", "\u2192", " then", " and"))
-        if not (is_open or _GOES_ON.match(part) or _continues(first, part, is_below)):
+        if not (is_open or (has_own_words and part) or _GOES_ON.match(part) or _continues(part, is_below)):
             break
         parts.append(part)
     return "\n".join(parts), "\n".join(later[len(parts) - 1 :])
 
 
-def _continues(first: str, part: str, is_below: bool) -> bool:
+def _continues(part: str, is_below: bool) -> bool:
     """Whether a part is more moves, and not a remark or a board that is drawn after the answer."""
-    if (kinds := _kinds(part)) is None:
-        return is_below and _kinds(_without_asides(first)) is None  # a game that has words of its own
+    kinds = _kinds(part) or []
     if not set(kinds) - {"word"} or (set(kinds) == {"number"} and len(kinds) > 1):
         return False
     if not is_below and part.lstrip().startswith("- "):

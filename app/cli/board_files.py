@@ -255,7 +255,12 @@ class BoardReader:
         margin = min(next((at for at, cell in enumerate(row.cells) if cell), 0) for row in rows)
         if any("" in row.cells[margin:] for row in rows):
             return Note(rows[0].number, f"a cell is missing: write every tile, as in {self.example}", True)
-        return self._board(rows[0], "\n".join(" ".join(row.cells) for row in rows))
+        board = self._board(rows[0], "\n".join(" ".join(row.cells) for row in rows))
+        if isinstance(board, Note) and self.tiles_differ and (len(rows) > 1 or not rows[0].delimiter):
+            for cell in (cell for row in rows for cell in row.cells[margin:]):
+                if not self.tile_word.fullmatch(cell):  # the notation took it for a name
+                    return board._replace(message=f"{reprlib.repr(cell)} is not a tile")
+        return board
 
     def _board(self, line: Line, text: str) -> Board | Note:
         rows, shape = self._rows(text) if line.shape else [], line.shape
@@ -275,8 +280,8 @@ class BoardReader:
         return [tile for row in self._rows(text) for tile in row]
 
     def _is_tiles(self, line: Line) -> bool:
-        words = WORD.findall(line.text)
-        return 2 * sum(bool(self.tile_word.fullmatch(word)) for word in words) > len(words)
+        parts = WORD.findall(line.text), [cell for cell in line.cells if cell]
+        return any(2 * len([*filter(self.tile_word.fullmatch, words)]) > len(words) for words in parts)
 
 
 def _is_pandas_header(row: Line) -> bool:

@@ -17,7 +17,7 @@ DIGITS, EMPTY_MARK = "0123456789", "."
 LINE_SHAPES = {20: (4, 5), 30: (5, 6), 42: (6, 7)}  # what a board on one line can be, by its tiles
 TILE_WORD = re.compile(rf"{notation.NUMBER}|[\d.]+|[{LETTERS}{KANJI}.]+", re.IGNORECASE)
 _LETTER_OF_KANJI = str.maketrans(KANJI, "RBGLDHJPRBGLDHD")
-_ONE_NUMBER = re.compile(r"\d\d?(\.0*(e\+0[01])?)?|\.", re.IGNORECASE)
+_ONE_NUMBER = re.compile(r"\d\d?(\.0*)?(e[+-]0[01])?|\.", re.IGNORECASE)
 _LINK = re.compile(r"""(?:dawnglare\.com/?\w{0,9}\?|\?(?=[^\s?]*patt=))([^\s#<>()\[\]"',]*)""", re.IGNORECASE)
 
 
@@ -85,7 +85,8 @@ def marks_by_row(text: str) -> list[list[str]]:
     words = [word for row in rows for word in row]
     if all(map(_ONE_NUMBER.fullmatch, words)):
         return [list(map(_mark_of_number, row)) for row in rows]
-    if len(rows) == 1 and len(words) >= MIN_SIDE and min(map(len, words)) >= MIN_SIDE:
+    are_rows = all(len(word) >= MIN_SIDE and not _ONE_NUMBER.fullmatch(word) for word in words)
+    if len(rows) == 1 and len(words) >= MIN_SIDE and are_rows:
         rows = [[word] for word in words]
     return [[mark for word in row for mark in _marks(word, len(row) == 1)] for row in rows]
 

@@ -139,6 +139,15 @@ def test_json_that_is_cut_short_gives_no_board(game, indent):
     assert fault.is_fault
 
 
+@pytest.mark.parametrize("game", BOARDS)
+@pytest.mark.parametrize("cell", ["#DIV/0!", "NaN", "", "about 2"])
+def test_no_part_of_a_spoilt_grid_passes_for_a_board(game, cell):
+    rows = (BOARDS[game][0] * 1.0).tolist()
+    rows[0][0] = cell
+    (fault,) = read(game, table(rows))
+    assert fault.is_fault
+
+
 def test_a_broken_json_line_spoils_no_other():
     first, fault, last = read("puzzle", '{"board": [1, 2, 0, 3]}\n{"board": [1, 2\n{"board": "1 0/3 2"}')
     assert (first, last) == ([[1, 2], [0, 3]], [[1, 0], [3, 2]])
