@@ -112,9 +112,11 @@ class BoardReader:
         is_row = self._is_tiles(line) or self.board_like.search(line.text)
         if not is_row and not any(_lengths(line) == _lengths(row) and self._is_tiles(row) for row in beside):
             return None
-        alike = [row.cells for row in (line, above, below) if len(row.cells) == len(line.cells)]
-        runs = map(self._between_names, alike)  # a name that is a number shows only in the rows beside it
-        cells = line.cells[next((run for run in runs if run != slice(None)), slice(None))]
+        cells = line.cells[self._between_names(line.cells)]
+        for row in (above, below):  # a name that is a number shows only in the rows beside it
+            run = self._between_names(row.cells) if len(row.cells) == len(cells) else slice(None)
+            if run != slice(None) and isinstance(self._board(line, " ".join(cells)), Note):
+                cells = cells[run]
         return line._replace(cells=cells[: max((at for at, cell in enumerate(cells) if cell), default=0) + 1])
 
     def _between_names(self, cells: list[str]) -> slice:
@@ -149,7 +151,7 @@ class BoardReader:
                 return [Note(rows[0].number, "read the rows from here on across empty lines"), *joined]
         return apart
 
-    def _table(self, rows: list[Line], trims: list[Callable[[list[Line]], _Trim | None]]) -> Found:
+    def _table(self, rows: list[Line], trims: Sequence[Callable[[list[Line]], _Trim | None]]) -> Found:
         """The boards of the whole table, or of a trimmed one if that gives more of them."""
         best = self._grids(rows)
         for later, trim in enumerate(trims, 1):

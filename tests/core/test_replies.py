@@ -259,8 +259,8 @@ def test_the_longest_replies_are_read(piece):
         moves(f"Answer: {filler}?")
 
 
-def make_text_env():
-    return pa.TextWrapper(gym.make("pocket_arcade:Puzzle8-v0"), repeat_rules=False)
+# A spawned worker cannot import this module, and a lambda is sent whole.
+make_text_env = lambda: pa.TextWrapper(gym.make("Puzzle8-v0"), repeat_rules=False)  # noqa: E731
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
