@@ -14,7 +14,7 @@ from pocket_arcade.envs.core.vector import ArcadeVectorEnv
 from pocket_arcade.envs.registry import register_game
 from pocket_arcade.envs.spec import GameSpec, IdSpec
 
-_DEFAULT_PARTS = {
+_DEFAULT_PARTS: dict[str, Any] = {
     "view": "pocket_arcade.envs.display.defaults:TextView",
     "controls": "pocket_arcade.envs.display.defaults:KeyControls",
 }

@@ -19,7 +19,7 @@ from pocket_arcade.envs.files.reading import parse_toml, read_text
 
 
 def _without_version_line(record: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in record.items() if (key, value) != ("version", 1)}
+    return {key: value for key, value in record.items() if (key, str(value)) != ("version", "1")}
 
 
 FRAME_DATA = Format("frame data", migrations=(_without_version_line,))

@@ -305,4 +305,4 @@ class SwapGame(Match3):
         }
 
 
-Match3Env, Match3VectorEnv = environment_classes(Match3)
+Match3Env, Match3VectorEnv = environment_classes(Match3)  # type: ignore[type-abstract]

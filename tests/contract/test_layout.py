@@ -12,7 +12,7 @@ from pocket_arcade.envs.registry import OUR_GAMES
 
 GAMES = sorted(spec.name for spec in OUR_GAMES)
 OWN = {game: game for game in GAMES} | {"duel": "duel|command"}  # it is built on the recogniser
-SHARED = "core|jit|display|files|spec|text|notation"
+SHARED = "core|jit|display|files|spec|text|notation|prompts|replies"
 
 
 def files_with(pattern, *folders, named="*.py"):
@@ -34,7 +34,7 @@ def test_every_game_has_the_same_files(game):
     [
         ("envs/core", r"envs\.(core|jit|display|files|spec|registry)"),
         ("envs/jit", r"envs\.(jit|files|core\.state)"),
-        *((f"envs/{game}", rf"envs\.({SHARED}|{own})") for game, own in OWN.items()),
+        *((f"envs/{game}", rf"envs(\.| import )({SHARED}|{own})") for game, own in OWN.items()),
         ("envs/display", r"envs\.(core|jit|display|files)"),
         ("envs/files", r"envs\.files"),
         ("agents", "envs|agents"),

@@ -120,6 +120,26 @@ def test_new_processes_check_train_resume_and_sweep_it(file, tmp_path):
     assert json.loads(trial)["error"] is None
 
 
+@pytest.mark.slow
+def test_a_node_with_no_shared_files_gets_the_game(file, cli):
+    assert cli("train", file, "--steps", 256, "--out", "run", *TINY).status == 0
+    task = "trial", {"run.json": Path("run/run.json").read_bytes()}, "cpu", {file.name: file.read_bytes()}
+    file.unlink()
+    script = "from pocket_arcade.train.sweep.cluster import _run_task\n"
+    script += f"print(list(_run_task(*{task!r}))[-1][0].status)"
+    result = run_python("-c", script, env={registry.FILES_VARIABLE: ""})
+    assert result.stdout == "finished\n", result.stderr
+
+
+@pytest.mark.slow
+def test_a_package_may_name_the_module(file, site):
+    site.declare("corridor", "corridor")
+    for first in ("corridor", "pocket_arcade"):
+        script = f"import {first}, gymnasium; print(gymnasium.make('Corridor-v0').max_steps)"
+        result = run_python("-c", script, env=site.variables)
+        assert (result.stdout, result.stderr) == ("100\n", "")
+
+
 def test_the_guide_quotes_the_example_as_it_is():
     quotes = blocks(ROOT / "docs" / "adding-a-game.md", "py")
     assert len(quotes) > 3

@@ -82,7 +82,7 @@ def test_public_names_take_the_released_arguments(reference):
     words = [word for word in SURFACE["names"][reference].split() if not word.startswith("**")]
     signature, itself = inspect.signature(uncompiled(resolve_name(reference))), ["self"] * ("." in name)
     in_order = [word.rstrip("=") for word in words if ":" not in word]
-    bound = signature.bind(*itself, *in_order)
+    bound = signature.bind_partial(*itself, *in_order)
     assert all(parameter == value for parameter, value in bound.arguments.items())
     signature.bind(*itself, **{word.rstrip(":="): 0 for word in words})
     signature.bind(*itself, **{word.rstrip(":"): 0 for word in words if not word.endswith("=")})
