@@ -99,6 +99,8 @@ def first_cell(cells: Bitboards) -> int:
 
 @kernel(inline=True)
 def planes_of(layer: Array) -> Planes:
+    if layer.size != CELLS:  # LLVM then knows the size, and reads the layer with no loop
+        raise ValueError("a layer has one entry for each cell")
     return to_planes(layer, every_cell())
 
 

@@ -7,8 +7,10 @@ import numpy as np
 
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.jit.bitboards import Bitboards, Planes, any_set, as_int, count
+from pocket_arcade.envs.jit.intrinsics import stack_words
 from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.levels.board import (
+    ACTIONS,
     BOMB,
     CELLS,
     COLOR,
@@ -42,8 +44,10 @@ from pocket_arcade.envs.levels.board import (
     swapped_cells,
     tiles_in,
 )
+from pocket_arcade.envs.levels.swaps import mark_swaps
 
 NO_SWAP = -ONE
+_MASK_WORDS = ACTIONS // 8
 
 
 @kernel(inline=True)
@@ -54,33 +58,12 @@ def _alike(colors: Planes, down: int, right: int) -> Bitboards:
     return (first | second | third) & ~(differing | third ^ seen_at(third, down, right))
 
 
-@kernel(inline=True)
-def _makes_run(colors: Planes, down: int, right: int) -> Bitboards:
-    """The tiles that would be in a run after one step this way."""
-    ahead = _alike(colors, 2 * down, 2 * right) & _alike(colors, 3 * down, 3 * right)
-    one_side, other_side = (
-        _alike(colors, down + right, right + down),
-        _alike(colors, down - right, right - down),
-    )
-    one_far = _alike(colors, down + 2 * right, right + 2 * down)
-    other_far = _alike(colors, down - 2 * right, right - 2 * down)
-    return ahead | one_side & (one_far | other_side) | other_side & other_far
-
-
-@kernel(inline=True)
-def _swaps_toward(pieces: Planes, colors: Planes, down: int, right: int) -> Bitboards:
-    tiles, specials, color_bombs = tiles_in(pieces), specials_in(pieces), holding(pieces, COLOR_BOMB)
-    by_first = _makes_run(colors, down, right) | color_bombs
-    by_second = seen_at(_makes_run(colors, -down, -right) | color_bombs, down, right)
-    pairs = specials & seen_at(specials, down, right)
-    return (by_first | by_second | pairs) & tiles & seen_at(tiles, down, right)
-
-
 @kernel
 def legal_swaps(board: Array) -> tuple[Bitboards, Bitboards]:
     """On a still board, the cells that may swap to the right, and those that may swap downward."""
-    pieces, colors = planes_of(board[PIECE]), planes_of(board[COLOR])
-    return _swaps_toward(pieces, colors, ZERO, ONE), _swaps_toward(pieces, colors, ONE, ZERO)
+    mask = stack_words(_MASK_WORDS).view(np.int8)
+    mark_swaps(board, mask)
+    return planes_of(mask[:CELLS])[0], planes_of(mask[CELLS:])[0]
 
 
 @kernel(inline=True)

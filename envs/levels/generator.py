@@ -84,16 +84,17 @@ def generate(board: Array, counters: Array, rng: Array, world: int) -> None:
         _draw_patch(ice, shape, _between(rng, world, (0, 1)), _between(rng, world, (1, 2)), rng, world)
     _draw_holes(pieces, shape, rng, world)
 
-    cells = most_tiles = 0
+    cells = most_tiles = ice_layers = crate_layers = 0
     for cell in range(CELLS):
         ice[cell] *= pieces[cell] != HOLE
         cells += pieces[cell] != HOLE
-        counters[ICE_GOAL] += ice[cell]
-        counters[CRATE_GOAL] += max(pieces[cell] - HOLE, 0)
-    if counters[ICE_GOAL] + counters[CRATE_GOAL] == 0 or _between(rng, world, (0, 2)) == 0:
+        ice_layers += ice[cell]
+        crate_layers += max(pieces[cell] - HOLE, 0)
+    counters[ICE_GOAL], counters[CRATE_GOAL] = ice_layers, crate_layers
+    if ice_layers + crate_layers == 0 or _between(rng, world, (0, 2)) == 0:
         for _ in range(_between(rng, world, (1, 3))):
             tiles = 5 * _between(rng, world, (4, 12))
             counters[_between(rng, world, (0, colors - 1))], most_tiles = tiles, max(tiles, most_tiles)
-    work = TILE_WORK * most_tiles + ICE_WORK * counters[ICE_GOAL] + CRATE_WORK * counters[CRATE_GOAL]
+    work = TILE_WORK * most_tiles + ICE_WORK * ice_layers + CRATE_WORK * crate_layers
     moves = (BASE_MOVES + work // cells) * PERCENT_BY_COLORS[colors] // 100
     counters[MOVES_LEFT] = min(max(moves, FEWEST_MOVES), MOST_MOVES)

@@ -4,12 +4,11 @@ import numpy as np
 
 from pocket_arcade.envs.core.rng import random_below
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.jit.bitboards import any_set
+from pocket_arcade.envs.jit.bitboards import any_set, as_int
+from pocket_arcade.envs.jit.intrinsics import lowest_bit, stack_words
 from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.levels.board import (
-    CELLS,
     COLOR,
-    COLUMN_CLEARER,
     EMPTY,
     HOLE,
     ONE,
@@ -47,19 +46,19 @@ def _move(pieces: Array, colors: Array, source: int, target: int) -> None:
 def fall(board: Array, column: int, color_count: int, rng: Array, world: int) -> None:
     """Drops a column's tiles, and adds new ones above its crates. With no colours, those are blank."""
     pieces, colors = board[PIECE], board[COLOR]
-    gap = -1  # the lowest empty cell that the next tile can reach
-    for cell in range(CELLS - SIDE + column, -1, -SIDE):
-        piece = pieces[np.uint64(cell)]
-        if piece > HOLE:
-            gap = -1
-        elif gap < 0:
-            gap = cell if piece == EMPTY else gap
-        elif EMPTY < piece < HOLE:
-            _move(pieces, colors, cell, gap)
-            gap = _above(pieces, gap)
-    while gap >= 0:
-        pieces[gap], colors[gap] = PLAIN, (color_count > 0) + random_below(rng, world, color_count)
-        gap = _above(pieces, gap)
+    # From the bottom up: the cells that are no holes, and how many of them are filled or out of reach.
+    places, count, filled = stack_words(SIDE), 0, 0
+    for row in range(SIDE - 1, -1, -1):  # A cell with no tile moves onto itself, which saves the branches.
+        cell = places[count] = np.uint64(row * SIDE + column)
+        piece, color = pieces[cell], colors[cell]
+        is_tile = (piece > EMPTY) & (piece < HOLE)
+        target = places[np.uint64(filled if is_tile else count)]
+        pieces[cell] = colors[cell] = EMPTY
+        pieces[target], colors[target] = piece, color
+        count += piece != HOLE
+        filled = count if piece > HOLE else filled + is_tile
+    for cell in places[filled:count]:
+        pieces[cell], colors[cell] = PLAIN, (color_count > 0) + random_below(rng, world, color_count)
 
 
 @kernel
@@ -91,9 +90,12 @@ def slide(board: Array) -> tuple[int, int]:
 def settle(board: Array, color_count: int, rng: Array, world: int) -> None:
     """Moves tiles until none can move. That must come, since every move takes a tile lower."""
     empty = holding(planes_of(board[PIECE]), EMPTY)
-    for column in range(SIDE):
-        if any_set(empty & area_around(COLUMN_CLEARER, column)):
-            fall(board, column, color_count, rng, world)
+    for rows in (6, 3):
+        empty |= empty >> rows * SIDE
+    columns = as_int(empty | empty >> SIDE | empty >> 2 * SIDE) & (1 << SIDE) - 1
+    while columns:
+        fall(board, lowest_bit(columns), color_count, rng, world)
+        columns &= columns - 1
     while True:
         source, target = slide(board)
         if source < 0:

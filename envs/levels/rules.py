@@ -2,11 +2,9 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from pocket_arcade.envs.core.rng import random_below
 from pocket_arcade.envs.core.state import Array, Episodes, begin_episode, finish_step
-from pocket_arcade.envs.jit.bitboards import any_set
+from pocket_arcade.envs.jit.intrinsics import prefetch
 from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.envs.levels.board import (
     ACTIONS,
@@ -28,12 +26,14 @@ from pocket_arcade.envs.levels.board import (
     planes_of,
     tiles_in,
 )
-from pocket_arcade.envs.levels.clearing import NO_SWAP, clear_wave, legal_swaps
+from pocket_arcade.envs.levels.clearing import NO_SWAP, clear_wave
 from pocket_arcade.envs.levels.generator import generate
 from pocket_arcade.envs.levels.gravity import settle
+from pocket_arcade.envs.levels.swaps import mark_swaps as mark_swaps
 
 MAX_WAVES = 100  # of one move: in three colours, special tiles can keep a large board going without end
 MAX_DEALS = 100
+CACHE_LINE = 64
 
 
 class Rules(NamedTuple):
@@ -66,8 +66,8 @@ def cascade(board: Array, counters: Array, action: int, color_count: int, rng: A
 
 
 @kernel
-def deal(board: Array, color_count: int, rng: Array, world: int) -> None:
-    """Gives the tiles new colours, with no run and at least one legal swap. Special tiles keep their kind."""
+def deal(board: Array, mask: Array, color_count: int, rng: Array, world: int) -> None:
+    """Gives the tiles new colours, with no run and a legal swap, and marks the swaps. Each keeps its kind."""
     pieces, colors = board[PIECE], board[COLOR]
     for _ in range(MAX_DEALS):
         for cell in range(CELLS):
@@ -79,27 +79,13 @@ def deal(board: Array, color_count: int, rng: Array, world: int) -> None:
                 while color == in_row or color == in_column:  # noqa: SIM109 (a tuple would be a loop)
                     color = 1 + random_below(rng, world, color_count)
                 colors[cell] = color
-        right, down = legal_swaps(board)
-        if any_set(right | down):
+        if mark_swaps(board, mask):
             return
     # Every accepted level has two tiles side by side, and a colour bomb swaps with any tile.
     tiles = tiles_in(planes_of(pieces))
     cell = first_cell(tiles & beside(tiles))
     pieces[cell], colors[cell] = COLOR_BOMB, 0
-
-
-@kernel
-def mark_swaps(board: Array, mask: Array) -> bool:
-    """Sets `mask` to 1 for each legal swap of a still board, and says whether there is one."""
-    for action in range(ACTIONS):
-        mask[action] = 0
-    legal = legal_swaps(board)
-    for direction in range(2):
-        cells = legal[direction]
-        while any_set(cells):
-            mask[np.uint64(direction * CELLS + first_cell(cells))] = 1
-            cells &= cells - 1
-    return any_set(legal[0] | legal[1])
+    mark_swaps(board, mask)
 
 
 @kernel
@@ -108,16 +94,13 @@ def play_move(board: Array, counters: Array, mask: Array, action: int, rng: Arra
     waves = cascade(board, counters, action, counters[COLORS], rng, world)
     counters[MOVES_LEFT] -= 1
     if waves == MAX_WAVES or not mark_swaps(board, mask):
-        deal(board, counters[COLORS], rng, world)
-        mark_swaps(board, mask)
+        deal(board, mask, counters[COLORS], rng, world)
 
 
 @kernel(inline=True)
 def _observe(board: Array, counters: Array, observation: Array) -> None:
-    for layer in range(LAYERS):
-        source, target = board[layer], observation[layer * CELLS :]
-        for cell in range(len(source)):
-            target[cell] = source[cell]
+    for place in range(LAYERS * CELLS):
+        observation[place] = board.flat[place]
     for counter in range(COUNTERS):
         observation[LAYERS * CELLS + counter] = counters[counter]
 
@@ -138,9 +121,17 @@ def reset(rules: Rules, state: LevelState, which: Array) -> None:
         counters[GOAL_TOTAL] = goals_left(counters)
         if rules.moves:
             counters[MOVES_LEFT] = rules.moves
-        deal(board, counters[COLORS], rng, world)
-        mark_swaps(board, state.mask[world])
+        deal(board, state.mask[world], counters[COLORS], rng, world)
         _observe(board, counters, state.observation[world])
+
+
+@kernel(inline=True)
+def _fetch(state: LevelState, world: int, action: int) -> None:
+    """Asks early for what a move reads, since a trainer pushes it out of the processor's cache."""
+    prefetch(state.mask, world * ACTIONS + action)
+    prefetch(state.counters, world * COUNTERS + COLORS)
+    for place in range(0, LAYERS * CELLS, CACHE_LINE):
+        prefetch(state.board, world * LAYERS * CELLS + place)
 
 
 @kernel
@@ -149,6 +140,8 @@ def step(rules: Rules, state: LevelState, actions: Array, active: Array) -> None
         if not active[world]:
             continue
         board, counters, mask = state.board[world], state.counters[world], state.mask[world]
+        if world + 1 < len(active):
+            _fetch(state, world + 1, actions[world + 1])
         before = goals_left(counters)
         if mask[actions[world]]:
             play_move(board, counters, mask, actions[world], state.episodes.rng, world)

@@ -48,7 +48,7 @@ def random_board(chance):
         board[2] = chance.integers(0, 4, (12, 12)) * (board[0] != 6)
         if has_room(board[0]):
             board, colors = board.reshape(3, 144), int(chance.integers(3 + (rows * columns > 30), 7))
-            deal(board, colors, chance.integers(2**63, size=1).astype(np.uint64), 0)
+            deal(board, np.empty(288, np.int8), colors, chance.integers(2**63, size=1).astype(np.uint64), 0)
             return board, colors
 
 
