@@ -85,7 +85,7 @@ def whole_number_in(word: str) -> int | str:
 def require_equal_rows(rows: Sequence[Sequence[Any]]) -> None:
     for number, row in enumerate(rows, 1):
         if len(row) != len(rows[0]):
-            raise ValueError(f"the board's row {number} has {len(row)} tiles, but row 1 has {len(rows[0])}")
+            raise ValueError(f"row {number} has {len(row)} tiles, but row 1 has {len(rows[0])}")
 
 
 def observation_dtype(shape: Shape, line_shapes: Mapping[int, Shape]) -> Any:

@@ -15,6 +15,8 @@ from pocket_arcade.envs.notation import WORD, Shape
 
 MAX_OTHER_COLUMNS = 3
 SHORTEST_LINE = 9  # in tiles, of a board that may have names and other columns beside it
+FEWEST_NUMBERED = 5  # rows; fewer often begin with 0, 1, 2 by chance
+_TWO_READINGS = "the first column may be tiles or row numbers; add a header, or part the tiles by spaces"
 _SIZE = re.compile(r"(?:\D*[:=])?\s*(\d\d?)(?:\s*[\s,;x\xd7]\s*(\d\d?))?[\s,;]*", re.IGNORECASE)
 
 
@@ -166,6 +168,8 @@ class BoardReader:
             elif trimmed.is_likely and _faults(other) <= _faults(best):
                 is_usual = (len(rows), len(rows[0].cells)) in self.line_shapes.values() and not _faults(best)
                 doubt = Note(rows[0].number, f"read as tiles what may be {trimmed.message}")
+                if not is_usual and not _faults(best) and len(trimmed.rows) == len(rows) < FEWEST_NUMBERED:
+                    return [Note(rows[0].number, _TWO_READINGS, is_fault=True)]
                 best = [doubt, *best] if is_usual else other
         return best
 

@@ -130,6 +130,7 @@ def test_a_file_may_mix_lines_and_grids():
         (f"easy {LINE[:-1]}", "29 tiles"),
         ("RYY/YYB/GYY", "'Y'"),
         (f"easy {'/'.join(ROWS)[:-1]}", "row"),
+        ("0,1,3,2\n1,3,0,0\n2,0,2,2", "tiles or row numbers"),
         (".../.../...", "no tiles"),
         (f"{LINE}\nnonsense", "'nonsense' is no board"),
     ],

@@ -63,7 +63,7 @@ def test_answers_keep_their_order_around_a_bad_board(cli, jobs):
     [
         ([], "either a board or --file"),
         (["1 2 0"], "3 tiles"),
-        (["1 2 3"], "no blank"),
+        (["1 2 3"], "write the blank"),
         (["two.txt"], "--file two.txt"),
         (["--file", "absent.txt"], "absent.txt: No such file"),
         (["--file", "-"], "no board found"),
