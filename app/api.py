@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pocket_arcade.agents.policies.policy import Policy
-from pocket_arcade.envs.registry import known_id
+from pocket_arcade.envs.registry import load_id
 from pocket_arcade.evaluation import scoring
+from pocket_arcade.evaluation.baselines import EXPERT_EPISODES
 from pocket_arcade.evaluation.result import Evaluation
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ FilePath: TypeAlias = str | os.PathLike[str]
 def _checked_id(env_id: Any) -> str:
     if not isinstance(env_id, str):
         raise ValueError(f'the policy comes first, and then an id such as "Puzzle8-v0", not {env_id!r}')
-    return known_id(env_id)
+    return load_id(env_id)
 
 
 def evaluate(
@@ -42,19 +43,23 @@ def evaluate(
     wrappers: Wrappers = (),
     vec_normalize: FilePath | None = None,
     training_starts: bool = False,
+    expert_episodes: int = EXPERT_EPISODES,
     **options: Any,
 ) -> Evaluation:
     """Measures a policy against random and expert play, on the same episodes as `pocket-arcade eval`.
 
     `batched` gives the policy all the worlds at once, and `wrappers` go around the environment.
     `vec_normalize` is the file of an SB3 model's `VecNormalize` statistics. `training_starts` plays the fixed
-    starts of `num_starts`, which are otherwise left out. Other keywords are the game's options.
+    starts of `num_starts`, which are otherwise left out. The score is of the first `expert_episodes`, which
+    the expert plays too. Other keywords are the game's options.
     """
     env_id = _checked_id(env_id)
     player = Policy.of(policy, batched=batched, wrappers=wrappers, vec_normalize=vec_normalize)
     scoring.warn_of_unused_starts(options, training_starts)
     options = scoring.options_for(player, env_id, options, training_starts)
-    return scoring.evaluate(env_id, player, episodes, seed, options, training_starts)
+    return scoring.evaluate(
+        env_id, player, episodes, seed, options, training_starts, expert_episodes=expert_episodes
+    )
 
 
 def record(

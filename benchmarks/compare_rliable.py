@@ -3,7 +3,7 @@
 pip install rliable "pandas<3"
 python benchmarks/compare_rliable.py
 
-The figures must be equal. The intervals come from different random draws, so they can only be close.
+The figures must be equal. Our intervals must hold theirs, which are too narrow with few runs.
 """
 
 import sys
@@ -11,12 +11,10 @@ import sys
 import numpy as np
 from rliable import library, metrics
 
-from pocket_arcade.evaluation.benchmark.protocol import read_protocol
-from pocket_arcade.evaluation.benchmark.results import Benchmark, Cell
+from pocket_arcade.evaluation.benchmark import aggregates
 
 RUNS, IDS, SAMPLES = 5, 7, 2000
 THRESHOLDS = np.array([0.25, 0.5, 0.75])
-INTERVAL_TOLERANCE = 0.03  # one run more or less moves a profile by 1 / (RUNS * IDS)
 
 
 def made_up_scores() -> dict[str, np.ndarray]:
@@ -26,16 +24,11 @@ def made_up_scores() -> dict[str, np.ndarray]:
 
 
 def ours(scores: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    cells = [
-        Cell(f"id-{column}", agent, runs=RUNS, episode_scores=list(matrix[:, column, None]))
-        for agent, matrix in scores.items()
-        for column in range(IDS)
-    ]
-    table = Benchmark(cells, read_protocol(), episodes=1)
+    a, b = ([aggregates.Runs(runs, luck=0) for runs in matrix.T] for matrix in scores.values())
     return {
-        "iqm": np.array(table.iqm("a")),
-        "improvement": np.array(table.probability_of_improvement("a", "b")),
-        "profile": table.profile("a", THRESHOLDS),
+        "iqm": np.array(aggregates.interquartile_mean(a)),
+        "improvement": np.array(aggregates.probability_of_improvement(a, b)),
+        "profile": aggregates.profile(a, THRESHOLDS),
     }
 
 
@@ -54,5 +47,5 @@ if __name__ == "__main__":
     scores, agree = made_up_scores(), True
     for (name, our), their in zip(ours(scores).items(), theirs(scores).values(), strict=True):
         print(f"{name}, low, high\n  ours    {our.round(4).tolist()}\n  rliable {their.round(4).tolist()}")
-        agree &= np.allclose(our[0], their[0]) and np.allclose(our[1:], their[1:], atol=INTERVAL_TOLERANCE)
+        agree &= np.allclose(our[0], their[0]) and np.all((our[1] <= their[1]) & (their[2] <= our[2]))
     sys.exit(0 if agree else "The figures differ.")

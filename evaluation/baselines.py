@@ -1,11 +1,14 @@
 """An evaluation's episodes, and how random play and the expert do on them."""
 
 import inspect
+import sys
 from dataclasses import dataclass, replace
 from functools import cached_property
+from threading import Timer
 from typing import Any
 
 import numpy as np
+from tqdm import tqdm
 
 from pocket_arcade.agents.policies.policy import Policy
 from pocket_arcade.envs.core.game import Game, make_game
@@ -16,9 +19,11 @@ from pocket_arcade.evaluation.cache import cached
 from pocket_arcade.evaluation.episodes import Played, play_policy
 from pocket_arcade.evaluation.worlds import Stream, derive_seeds
 
-# Experts take up to seconds per episode. Their returns on seed 0 are on record; elsewhere they play a few.
 EXPERT_RECORD, RECORD_FORMAT = "expert_returns.json", Format("expert returns")
-LIVE_EXPERT_EPISODES = 20
+# An expert is far slower than an agent, so it plays only the first episodes, and those get the score.
+EXPERT_EPISODES = 100
+FEW_EXPERT_EPISODES = 20  # where the score is a by-product, as at the end of training
+QUIET_SECONDS = 5
 _APPEARANCE = ("observation", "observation_size", "render_mode")
 
 
@@ -42,7 +47,7 @@ class EpisodeSet:
     options: dict[str, Any]
     count: int
     seed: int
-    live_expert_episodes: int = LIVE_EXPERT_EPISODES
+    expert_episodes: int = EXPERT_EPISODES  # the most that the expert plays; its record may hold more
 
     @cached_property
     def seeds(self) -> list[int]:
@@ -87,11 +92,21 @@ class EpisodeSet:
         """On the first of the episodes. None for a game that has no expert."""
         if self.game.spec.expert is None:
             return None
-        if self.seed == 0 and not self.rules and (recorded := recorded_returns(self.id)) is not None:
-            return recorded[: self.count]
+        recorded = recorded_returns(self.id) if self.seed == 0 and not self.rules else None
+        known = np.zeros(0) if recorded is None else recorded[: self.count]
+        others = np.arange(len(known), min(self.count, self.expert_episodes))
+        if not len(others):
+            return known
+        played = cached(self.game, "expert", self.id, self.rules, self.seed, others, self._play_expert)
+        return np.concatenate([known, played])
 
-        def play(episodes: Array) -> Array:
+    def _play_expert(self, episodes: Array) -> Array:
+        line = (
+            f"The expert is playing {len(episodes):,} of these episodes of {self.id}, to measure the score."
+        )
+        notice = Timer(QUIET_SECONDS, tqdm.write, (line, sys.stderr))
+        notice.start()
+        try:
             return self._returns("expert", [self.seeds[episode] for episode in episodes])
-
-        first = np.arange(min(self.count, self.live_expert_episodes))
-        return cached(self.game, "expert", self.id, self.rules, self.seed, first, play)
+        finally:
+            notice.cancel()

@@ -9,6 +9,7 @@ from pocket_arcade.envs.core.state import Array
 
 MEAN_RATING, POINTS_PER_LOG_ODDS = 1500, 400 / math.log(10)
 RESAMPLES, NEWTON_STEPS = 1000, 200
+LEAST_POINTS = 1e-6  # a share of 0 would have no finite rating
 
 
 def _fit(shares: Array) -> Array:
@@ -37,11 +38,15 @@ def _shares(wins: Array, draws: Array) -> Array:
 def ratings(wins: Array, draws: Array, seed: int) -> tuple[Array, Array, Array]:
     """Each agent's rating and the ends of its 95% interval. `wins[a, b]` counts a's wins over b.
 
-    Each pair gets half of a win each way, which keeps a perfect record finite. The interval is a Bayesian
-    bootstrap, which unlike the plain one still has a width for such a record.
+    Each pair gets half of a win each way, which keeps a perfect record finite, but draws the ratings
+    together. So the interval spans two Bayesian bootstraps: one with that prior, and one with almost none.
     """
     rng, size = np.random.default_rng(seed), (RESAMPLES, *wins.shape)
-    drawn_wins, drawn_draws = rng.gamma(wins + 0.5, size=size), np.triu(rng.gamma(draws, size=size))
-    resampled = _fit(_shares(drawn_wins, drawn_draws + drawn_draws.swapaxes(-1, -2)))
-    low, high = np.percentile(resampled, [2.5, 97.5], axis=0)
-    return _fit(_shares(wins + 0.5, draws)), low, high
+    rounds = (wins + wins.T + draws)[0, 1]
+    tail = 2.5 * rounds / (rounds + 3)  # few rounds give few distinct results, which need more room
+    ends = []
+    for prior in (0.5, 0.25 / len(wins)):
+        drawn_wins, drawn_draws = rng.gamma(wins + prior, size=size), np.triu(rng.gamma(draws, size=size))
+        shares = _shares(drawn_wins + LEAST_POINTS, drawn_draws + drawn_draws.swapaxes(-1, -2))
+        ends.extend(np.percentile(_fit(shares), [tail, 100 - tail], axis=0))
+    return _fit(_shares(wins + 0.5, draws)), np.min(ends, axis=0), np.max(ends, axis=0)

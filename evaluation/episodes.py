@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from tqdm import tqdm
 
+from pocket_arcade.agents.policies.adapters import UNKNOWN
 from pocket_arcade.agents.policies.base import Agent, AnyEnv
 from pocket_arcade.agents.policies.policy import Policy
 from pocket_arcade.envs.core.batch import Batch
@@ -30,9 +31,9 @@ class Played(NamedTuple):
     returns: Array
     lengths: Array
     successes: Array | None  # None where the game cannot be won
-    actions: list[Array]  # of each episode, if they were kept. With its seed, they replay it.
-    play: str
-    memory: str
+    actions: Sequence[Array] = ()  # of each episode, if they were kept. With its seed, they replay it.
+    play: str = UNKNOWN
+    memory: str = UNKNOWN
     idle_returns: Any = 0.0  # the part of the returns that no action earned: see `EpisodeLog.settle`
 
     def summary(self) -> dict[str, Any]:

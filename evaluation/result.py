@@ -1,5 +1,6 @@
 """What an evaluation found, as attributes, JSON keys, rows, text and HTML."""
 
+import math
 from dataclasses import dataclass, field, fields
 from html import escape
 from typing import Any
@@ -7,11 +8,33 @@ from typing import Any
 from pocket_arcade.agents.policies.adapters import UNKNOWN
 from pocket_arcade.envs.core.options import whole_number
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.evaluation.intervals import plus_minus
+from pocket_arcade.envs.files.formats import Format
+from pocket_arcade.evaluation.intervals import plus_minus, rare_outcome
 from pocket_arcade.evaluation.optimality import Judge
+from pocket_arcade.evaluation.scale import measure_of
 
-_PER_EPISODE = ("seeds", "returns", "lengths", "successes", "optimal_lengths")
+_PER_EPISODE = ("seeds", "returns", "lengths", "successes", "scores", "optimal_lengths")
 _NEEDS_OPTIMUM = ("excess_moves", "optimal_share", "optimal_share_steps")
+
+
+def _with_one_score(record: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 scored puzzles by their return, and compared all episodes with a few of the expert's.
+
+    Such a score cannot be converted, so it moves to a key of its own. The interval was Student's t alone.
+    """
+    try:
+        count, mean, half = record["episodes"], record["mean_return"], record["ci95"]
+        if half is not None:
+            known = [record[key] for key in ("random_return", "expert_return") if record[key] is not None]
+            record["ci95"] = math.hypot(half * (1 + 3 / count), rare_outcome(mean, known, count)) or None
+        if measure_of(record["id"]) == "moves" or record["expert_episodes"] < count:
+            record["score"], record["earlier_score"] = None, record["score"]
+    except (KeyError, TypeError, ZeroDivisionError) as error:
+        raise ValueError(f"a stored evaluation is damaged: {error!r}") from None
+    return record
+
+
+EVALUATION_FORMAT = Format("evaluations", (_with_one_score,))
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -27,13 +50,13 @@ class Evaluation:
     success_rate: float | None
     """None where the game cannot be won."""
     ci95: float | None
-    """The true mean lies in `mean_return ± ci95`, with 95% confidence."""
+    """The true mean lies in `mean_return ± ci95`, with 95% confidence. None where that cannot be said."""
     score: float | None
-    """0 at `random_return`, and 1 at `expert_return`."""
+    """0 at `random_return` and 1 at `expert_return`. On a puzzle, the expert's moves over the agent's."""
     random_return: float
     expert_return: float | None
     expert_episodes: int
-    """How many of the episodes the expert's mean covers."""
+    """The score, `random_return` and `expert_return` are of this many episodes, the first ones."""
     play: str
     memory: str
     excess_moves: float | None = None
@@ -48,6 +71,8 @@ class Evaluation:
     returns: Array
     lengths: Array
     successes: Array | None
+    scores: Array | None
+    """Of each episode that the expert played too."""
     optimal_lengths: list[int | None] | None = None
     """The fewest steps that win each episode that was won."""
     _judge: Judge | None = field(default=None)
@@ -95,7 +120,6 @@ def _title(summary: dict[str, Any]) -> str:
 
 
 def _readings(summary: dict[str, Any]) -> dict[str, str]:
-    """The solve rate and excess moves lead where they exist, since the score flatters there."""
     lines = {}
     if summary["success_rate"] is not None:
         lines["success"] = f"{summary['success_rate']:.1%}"
@@ -112,8 +136,10 @@ def _readings(summary: dict[str, Any]) -> dict[str, str]:
     lines["length"] = f"{summary['mean_length']:.1f} steps"
     if summary["score"] is not None:
         scale = f"random {summary['random_return']:.2f} is 0, expert {summary['expert_return']:.2f} is 1"
+        if measure_of(summary["id"]) == "moves":
+            scale = "the expert's moves over the agent's; an unsolved board is 0"
         if summary["expert_episodes"] < summary["episodes"]:
-            scale += f"; the expert on the first {summary['expert_episodes']} episodes"
+            scale += f"; on the first {summary['expert_episodes']:,} episodes, which the expert played too"
         lines["score"] = f"{summary['score']:.3f} ({scale})"
     else:
         lines["random"] = f"{summary['random_return']:.2f} is the mean return of random play"

@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from pocket_arcade.agents.policies.catalog import refuse_stored_code
 from pocket_arcade.agents.policies.policy import Policy
 from pocket_arcade.envs.core.options import seed_number, whole_number
 from pocket_arcade.envs.registry import known_id
-from pocket_arcade.evaluation.baselines import EpisodeSet
+from pocket_arcade.evaluation.baselines import FEW_EXPERT_EPISODES, EpisodeSet
 from pocket_arcade.evaluation.episodes import Played
 from pocket_arcade.evaluation.intervals import half_width
 from pocket_arcade.evaluation.optimality import Judge, Optimum
 from pocket_arcade.evaluation.result import Evaluation, describe
+from pocket_arcade.evaluation.scale import Scale, mean_score, measure_of
 
 __all__ = ["describe"]
 
@@ -26,6 +28,7 @@ def options_for(
 ) -> dict[str, Any]:
     """The options that a run was trained with, less its fixed starts, and then the given ones."""
     trained = policy.trained_options(env_id)
+    refuse_stored_code(trained, given, policy.name)
     return {name: value for name, value in trained.items() if training_starts or name != STARTS} | given
 
 
@@ -63,37 +66,44 @@ def evaluate(
     options: dict[str, Any],
     training_starts: bool = False,
     threads: int = 1,
+    expert_episodes: int = FEW_EXPERT_EPISODES,
 ) -> Evaluation:
     """`agent` is any policy. The options are all that there are: see `options_for`."""
     policy, chosen = Policy.of(agent), episode_set(env_id, episodes, seed, options, training_starts)
+    chosen = replace(
+        chosen, expert_episodes=whole_number("expert_episodes", expert_episodes, 1, MAX_EPISODES)
+    )
     return score_played(policy, chosen, chosen.play(policy, chosen.game.spec.optimum is not None, threads))
 
 
-def score_played(policy: Policy, chosen: EpisodeSet, played: Played) -> Evaluation:
-    random = played.returns if policy.is_plain("random") else chosen.random_returns
+def score_played(
+    policy: Policy, chosen: EpisodeSet, played: Played, scale: Scale | None = None
+) -> Evaluation:
+    """The scale is that of the episodes which the expert played too, unless a protocol gives one."""
     expert = played.returns if policy.is_plain("expert") else chosen.expert_returns
-    floor, ceiling = float(random.mean()), None if expert is None else float(expert.mean())
-    has_scale = ceiling is not None and ceiling > floor
-    figures = played.summary()
+    shared = chosen if expert is None else chosen.first(len(expert))
+    random = played.returns[: shared.count] if policy.is_plain("random") else shared.random_returns
+    if scale is None and expert is not None:
+        scale = Scale(measure_of(chosen.id), float(random.mean()), expert)
+    scores = scale.scores(played) if scale else None
     result = Evaluation(
         id=chosen.id,
         agent=policy.name,
         episodes=chosen.count,
         seed=chosen.seed,
-        **figures,
-        ci95=half_width(played.returns),
-        score=(figures["mean_return"] - floor) / (ceiling - floor)
-        if ceiling is not None and has_scale
-        else None,
-        random_return=floor,
-        expert_return=ceiling,
-        expert_episodes=0 if expert is None else len(expert),
+        **played.summary(),
+        ci95=half_width(played.returns, random if expert is None else np.concatenate([random, expert])),
+        score=None if scores is None else mean_score(scores),
+        random_return=scale.random_return if scale else float(random.mean()),
+        expert_return=scale.expert_return if scale else None,
+        expert_episodes=len(scale.expert_returns) if scale else 0,
         play=played.play,
         memory=played.memory,
         seeds=chosen.seeds,
         returns=played.returns,
         lengths=played.lengths,
         successes=played.successes,
+        scores=scores,
     )
     optimum = Optimum.of(chosen.game) if played.actions else None
     return result if optimum is None else _with_optimality(result, Judge(optimum, chosen, played))

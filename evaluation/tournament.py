@@ -6,7 +6,6 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from scipy.stats import binomtest
 from tqdm import tqdm
 
 from pocket_arcade.agents.policies.policy import Policy
@@ -14,6 +13,7 @@ from pocket_arcade.envs.core.game import make_game
 from pocket_arcade.envs.core.options import seed_number, whole_number
 from pocket_arcade.evaluation.elo import ratings
 from pocket_arcade.evaluation.episodes import play_policy
+from pocket_arcade.evaluation.intervals import share_interval
 from pocket_arcade.evaluation.worlds import Stream, derive_seeds, make_worlds
 
 MAX_AGENTS, MAX_ROUNDS = 64, 100_000
@@ -36,13 +36,9 @@ class Tournament:
         first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
         lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table]
         rounds = self.rows[0]["rounds"]
-        low, high = _interval(rounds // 2, rounds)
+        low, high = share_interval(rounds // 2, rounds)
         note = f"Each row shows that agent's wins, of {rounds:,} rounds per pair."
         return "\n".join([*lines, f"{note} A 95% interval is at most {100 * (high - low):.0f} points wide."])
-
-
-def _interval(wins: int, rounds: int) -> list[float]:
-    return [float(end) for end in binomtest(wins, rounds).proportion_ci()]
 
 
 def named_policies(agents: Any, batched: bool) -> dict[str, Policy]:
@@ -107,7 +103,9 @@ def round_robin(
                 "elo_high": float(high[own]),
                 "rounds": rounds,
                 "win_rates": {name: won[index] / rounds for name, index in others.items()},
-                "win_intervals": {name: _interval(won[index], rounds) for name, index in others.items()},
+                "win_intervals": {
+                    name: list(share_interval(won[index], rounds)) for name, index in others.items()
+                },
                 "draw_rates": {name: drawn[index] / rounds for name, index in others.items()},
             }
         )

@@ -15,21 +15,23 @@ from pocket_arcade.agents.policies.policy import Policy
 from pocket_arcade.envs.registry import OUR_GAMES, known_id
 from pocket_arcade.evaluation.baselines import EpisodeSet, recorded_returns
 from pocket_arcade.evaluation.benchmark import protocol, references
-from pocket_arcade.evaluation.benchmark.protocol import Protocol, Scale, as_text
+from pocket_arcade.evaluation.benchmark.protocol import Protocol, RecordedScale, as_text
 from pocket_arcade.evaluation.benchmark.references import RecordedPlay, References, weights_digest
 from pocket_arcade.evaluation.benchmark.running import FREE_OPTIONS
+from pocket_arcade.evaluation.scale import measure_of
 
 SEED, EPISODES = 0, 100
 IDS = {env_id: game for game in OUR_GAMES for env_id in game.ids}
 
 
-def scale(env_id: str) -> Scale:
+def scale(env_id: str) -> RecordedScale:
     episodes, expert = EpisodeSet(env_id, {}, EPISODES, SEED), recorded_returns(env_id)
     if expert is None or len(expert) < EPISODES:
         print(f"{env_id}: no expert's returns are on record, so the expert plays", flush=True)
         expert = episodes.play(Policy("expert")).returns
-    measure = "moves" if IDS[env_id].optimum else "return"
-    return Scale(measure, float(episodes.random_returns.mean()), as_text(expert[:EPISODES]))
+    return RecordedScale(
+        measure_of(env_id), float(episodes.random_returns.mean()), as_text(expert[:EPISODES])
+    )
 
 
 def record_protocol(ids: list[str]) -> None:

@@ -3,12 +3,14 @@
 import os
 import zipfile
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pocket_arcade.agents.policies.base import Agent, AnyEnv, RandomAgent
 from pocket_arcade.agents.policies.card import BEST_FILE, CARD_FILE, Card, read_card
 from pocket_arcade.agents.policies.expert_agent import ExpertAgent
+from pocket_arcade.agents.policies.users_code import names_code
 from pocket_arcade.envs.core.batch import batches_of
 from pocket_arcade.envs.registry import listings
 
@@ -38,6 +40,27 @@ def is_sb3_file(name: object) -> bool:
     if isinstance(name, str) and "." not in name and "/" not in name.replace(os.sep, "/"):
         return False  # a file never takes the place of an agent's name
     return str(name).lower().endswith(".zip") or zipfile.is_zipfile(os.path.expanduser(name))  # noqa: PTH111
+
+
+def code_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that would run code, such as an opponent that is FILE.py:NAME or an SB3 model."""
+
+    def runs_code(value: Any) -> bool:
+        return (
+            any(map(runs_code, value)) if isinstance(value, list) else names_code(value) or is_sb3_file(value)
+        )
+
+    return {name: value for name, value in options.items() if runs_code(value)}
+
+
+def refuse_stored_code(stored: Mapping[str, Any], given: Mapping[str, Any], holder: object) -> None:
+    """People pass runs and games on, so code runs only if the user has named it."""
+    for name, value in code_options(stored).items():
+        if name not in given:
+            raise ValueError(
+                f"{holder} has the option {name}={value}, which would run code; "
+                f"if you trust it, give {name} yourself, as in --set {name}={value}"
+            )
 
 
 def find_weights(name: str | os.PathLike[str], env_id: str) -> tuple[Card, Path]:
@@ -81,4 +104,6 @@ def named_agent(name: str | os.PathLike[str], env: AnyEnv, seed: int | None) -> 
     card, weights = find_weights(name, id_of(env))
     from pocket_arcade.agents.policies.learned import load_agent
 
-    return load_agent(card, weights, env, seed)
+    code = code_options(card.options)
+    harmless = {option: value for option, value in card.options.items() if option not in code}
+    return load_agent(replace(card, options=harmless), weights, env, seed)

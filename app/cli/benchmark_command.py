@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pocket_arcade.cli.policies import policy_options
+from pocket_arcade.cli.policies import POLICY_FAILED, policy_options
 from pocket_arcade.cli.shared import json_option, print_json, set_option
 
 if TYPE_CHECKING:
@@ -49,3 +49,7 @@ def command(
     if out is not None:
         result.save(out)
         print(f"Wrote {out.resolve()}", file=sys.stderr)
+    played = {row["agent"] for row in result.rows if "runs" in row}
+    if idle := [agent for agent in result.agents if agent not in played]:
+        print(f"No result on any id for: {', '.join(idle)}", file=sys.stderr)
+        sys.exit(POLICY_FAILED)

@@ -21,6 +21,9 @@ _CSV_FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option(
     "--seed", type=click.IntRange(0), default=0, help="Chooses the episodes, the same for every agent."
 )
+@click.option(
+    "--expert-episodes", type=int, default=100, help="How many the expert plays too, for the score."
+)
 @click.option("--training-starts", is_flag=True, help="Play the fixed starts of num_starts, not new ones.")
 @click.option("--rows", type=_CSV_FILE, help="Write one row per episode to this CSV file.")
 @click.option("--regrets", type=_CSV_FILE, help="Write the regret of every step to this CSV file.")
@@ -31,6 +34,7 @@ def command(
     policies: list[Policy],
     episodes: int,
     seed: int,
+    expert_episodes: int,
     training_starts: bool,
     rows: Path | None,
     regrets: Path | None,
@@ -51,7 +55,9 @@ def command(
         chosen = scoring.options_for(policy, env_id, options, training_starts)
         if regrets is not None and Optimum.of(scoring.episode_set(env_id, 1, seed, chosen).game) is None:
             raise ValueError("the best play of this game is not known, so a step has no regret to write")
-        result = scoring.evaluate(env_id, policy, episodes, seed, chosen, training_starts)
+        result = scoring.evaluate(
+            env_id, policy, episodes, seed, chosen, training_starts, expert_episodes=expert_episodes
+        )
         if as_json:
             print_json(result.summary)
         else:

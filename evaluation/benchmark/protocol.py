@@ -1,16 +1,15 @@
-"""What a benchmark score means. A released protocol never changes, so published figures stay comparable."""
+"""A benchmark's ids, episodes and scales. A released protocol never changes, so figures stay comparable."""
 
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.files.formats import Format
-from pocket_arcade.evaluation.episodes import Played
+from pocket_arcade.evaluation.scale import Measure, Scale
 
 LATEST = 1
 PROTOCOL_FORMAT = Format("benchmark protocols")
@@ -30,24 +29,13 @@ def as_text(values: Array) -> str:
 
 
 @dataclass(frozen=True)
-class Scale:
-    """One id's reference returns."""
-
-    measure: Literal["return", "moves"]
-    """With "moves", a return is minus the moves, and a win scores the expert's moves over the agent's."""
+class RecordedScale:
+    measure: Measure
     random_return: float
     expert_returns: str
 
-    def scores(self, played: Played) -> Array:
-        """One for each episode. Moves are compared on the episodes that the expert played too."""
-        every = numbers(self.expert_returns)
-        expert = every[: len(played.returns)]
-        if self.measure == "moves":
-            assert played.successes is not None
-            return np.where(played.successes[: len(expert)], expert / played.returns[: len(expert)], 0.0)
-        ceiling = expert.mean() if expert.mean() > self.random_return else every.mean()
-        scores: Array = (played.returns - self.random_return) / (ceiling - self.random_return)
-        return scores
+    def scale(self) -> Scale:
+        return Scale(self.measure, self.random_return, numbers(self.expert_returns))
 
 
 @dataclass(frozen=True)
@@ -55,7 +43,7 @@ class Protocol:
     version: int
     seed: int
     episodes: int
-    scales: dict[str, Scale]
+    scales: dict[str, RecordedScale]
 
 
 def protocol_path(version: int) -> Path:

@@ -13,8 +13,9 @@ from pocket_arcade.agents.policies.expert_agent import ExpertAgent
 from pocket_arcade.envs.files.formats import Format
 from pocket_arcade.envs.files.reading import MEGABYTE
 from pocket_arcade.evaluation.baselines import EpisodeSet
-from pocket_arcade.evaluation.benchmark.protocol import Scale, as_text, data_folder, numbers
+from pocket_arcade.evaluation.benchmark.protocol import as_text, data_folder, numbers
 from pocket_arcade.evaluation.episodes import Played
+from pocket_arcade.evaluation.scale import measure_of
 
 REFERENCES_FORMAT = Format("benchmark references")
 
@@ -63,19 +64,20 @@ def read_references() -> References:
 
 
 def recorded_play(name: str, episodes: EpisodeSet) -> Played | None:
-    """A shipped agent's first episodes, unless its weights are no longer those on record."""
+    """A shipped agent's first episodes, unless the record has too few, or is of other weights."""
     references = read_references()
     record = references.agents.get(episodes.id, {}).get(name) if episodes.seed == references.seed else None
     current = record is not None and record.weights == weights_digest(shipped_agents(episodes.id)[name])
-    return record.first(episodes.count) if record and current else None
+    played = record.first(episodes.count) if record and current else None
+    return played if played and len(played.returns) == episodes.count else None
 
 
-def expert_play(episodes: EpisodeSet, scale: Scale) -> Played | None:
+def expert_play(episodes: EpisodeSet) -> Played | None:
     """Only the expert's returns are on record. They give its lengths where a return is minus the moves."""
     returns = episodes.expert_returns
     if returns is None:
         return None
-    by_moves = scale.measure == "moves"
+    by_moves = measure_of(episodes.id) == "moves"
     lengths = -returns if by_moves else np.full(len(returns), np.nan)
     successes = lengths < episodes.game.max_steps if by_moves else None
     return Played(returns, lengths, successes, [], ExpertAgent.play, ExpertAgent.memory)

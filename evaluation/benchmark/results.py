@@ -1,9 +1,8 @@
 """What a benchmark found: a cell for each id and agent, and the aggregates over them."""
 
-import json
 import os
 import warnings
-import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -16,53 +15,42 @@ from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.files.formats import Format
 from pocket_arcade.envs.files.writing import replacing
 from pocket_arcade.evaluation.benchmark import aggregates, tables
-from pocket_arcade.evaluation.benchmark.aggregates import Interval, estimate
+from pocket_arcade.evaluation.benchmark.aggregates import Interval, Runs
 from pocket_arcade.evaluation.benchmark.protocol import Protocol
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-RESULTS_FORMAT = Format("benchmark results")
 THRESHOLDS = np.arange(0, 25) / 20
+
+
+def _with_one_score(record: dict[str, Any]) -> dict[str, Any]:
+    """In version 1, `score` had another definition than `benchmark_score`."""
+    rows = [
+        row | {"score": row["benchmark_score"], "earlier_score": row["score"]} if "score" in row else row
+        for row in record["rows"]
+    ]
+    return record | {"rows": rows}
+
+
+RESULTS_FORMAT = Format("benchmark results", (_with_one_score,))
 
 
 @dataclass(frozen=True)
 class Cell:
     id: str
     agent: str
-    reference: bool = False
-    summary: dict[str, Any] = field(default_factory=dict)  # `eval`'s keys
-    runs: int = 0
-    episode_scores: list[Array] = field(default_factory=list)  # of each run; none where there is no expert
-    error: Exception | None = None  # why the agent, or one of its runs, does not fit
-
-    @property
-    def run_scores(self) -> Array:
-        # Rounding lets equal play tie, in whatever order its scores were added up.
-        return np.array([run.mean() for run in self.episode_scores]).round(12)
-
-    @cached_property
-    def samples(self) -> Array:
-        """Each cell has draws of its own, so no interval depends on who else takes part."""
-        chance = np.random.default_rng(zlib.crc32(f"{self.id} {self.agent}".encode()))
-        return aggregates.resampled(self.episode_scores, chance).round(12)
-
-    @property
-    def reason(self) -> str:
-        if self.error is None:
-            return "it has no run on this id"
-        return " ".join(f"{type(self.error).__name__}: {self.error}".split()[not is_marked(self.error) :])
+    summary: dict[str, Any] = field(default_factory=dict)  # its row; empty if no run played
+    runs: Runs | None = None  # None where there is no score
+    error: Exception | None = None  # the first that a run failed with
 
     def row(self) -> dict[str, Any]:
-        if not self.runs:
-            return {"id": self.id, "agent": self.agent, "missing": self.reason}
-        scores = self.run_scores
-        return self.summary | {
-            "benchmark_score": float(scores.mean()) if len(scores) else None,
-            "runs": self.runs,
-            "run_scores": scores.tolist(),
-            "reference": self.reference,
-        }
+        names = {"id": self.id, "agent": self.agent}
+        if self.error is None:
+            return self.summary | names if self.summary else names | {"missing": "it has no run on this id"}
+        is_ours = isinstance(self.error, ValueError) and not is_marked(self.error)
+        reason = " ".join(f"{type(self.error).__name__}: {self.error}".split()[is_ours:])
+        return self.summary | names | {"error" if self.summary else "missing": reason}
 
 
 class Benchmark:
@@ -72,67 +60,73 @@ class Benchmark:
         self._cells, self._protocol = {(cell.agent, cell.id): cell for cell in cells}, protocol
         self.episodes = episodes
         self.ids = list(dict.fromkeys(cell.id for cell in cells))
-        names = dict.fromkeys(cell.agent for cell in cells)
-        self.references = sorted({cell.agent for cell in cells if cell.reference}, key=_reference_order)
-        self.agents = [name for name in names if name not in self.references] + self.references
+        references = {cell.agent for cell in cells if cell.summary.get("reference")}
+        self.references = sorted(references, key=_reference_order)
+        own = list(dict.fromkeys(cell.agent for cell in cells if cell.agent not in references))
+        self.agents = own + self.references
+        scored = {env_id for agent in own or self.references for env_id in self._scored(agent)}
+        self.ranked_ids = [env_id for env_id in self.ids if env_id in scored]
 
-    def _scored(self, agent: str) -> dict[str, Cell]:
+    def _scored(self, agent: str) -> dict[str, Runs]:
         if agent not in self.agents:
             raise ValueError(f"there is no agent {agent!r} here; choose from: {', '.join(self.agents)}")
         cells = (self._cells.get((agent, env_id)) for env_id in self.ids)
-        return {cell.id: cell for cell in cells if cell and cell.episode_scores}
+        return {cell.id: cell.runs for cell in cells if cell and cell.runs}
+
+    def _method(self, agent: str, ids: Iterable[str] | None = None) -> list[Runs]:
+        """Empty unless the agent has a score on each of the ids, since aggregates must be comparable."""
+        scored = self._scored(agent)
+        chosen = list(self.ranked_ids if ids is None else [ids] if isinstance(ids, str) else ids)
+        if unknown := [env_id for env_id in chosen if env_id not in self.ids]:
+            raise ValueError(f"there is no id {unknown[0]!r} here; choose from: {', '.join(self.ids)}")
+        return [scored[env_id] for env_id in chosen] if scored.keys() >= set(chosen) else []
 
     def scores(self, agent: str) -> dict[str, Array]:
-        """For each id that the agent covers, the benchmark score of each of its runs."""
-        return {env_id: cell.run_scores for env_id, cell in self._scored(agent).items()}
+        """For each id that the agent covers, the score of each of its runs."""
+        return {env_id: runs.scores for env_id, runs in self._scored(agent).items()}
 
-    def iqm(self, agent: str) -> Interval | None:
-        """The interquartile mean of the agent's scores, as `(value, low, high)` with a 95% interval."""
-        cells = self._scored(agent).values()
-        if not cells:
-            return None
-        value = aggregates.interquartile_mean([cell.run_scores for cell in cells])
-        return estimate(value, aggregates.interquartile_mean([cell.samples for cell in cells]))
+    def iqm(self, agent: str, ids: Iterable[str] | None = None) -> Interval | None:
+        """The interquartile mean, as `(value, low, high)`. It is None if the agent lacks one of the `ids`.
 
-    def profile(self, agent: str, thresholds: Array = THRESHOLDS) -> Array:
+        By default those are `ranked_ids`, on which at least one of your agents has a score.
+        """
+        method = self._method(agent, ids)
+        return aggregates.interquartile_mean(method) if method else None
+
+    def profile(self, agent: str, thresholds: Array = THRESHOLDS, ids: Iterable[str] | None = None) -> Array:
         """Three rows: the share of the agent's runs that score above each threshold, and its 95% band."""
-        cells, thresholds = self._scored(agent).values(), np.asarray(thresholds)
-        if not cells:
-            return np.zeros((3, 0))
-        band = np.percentile(aggregates.profile([cell.samples for cell in cells], thresholds), [2.5, 97.5], 0)
-        return np.vstack([aggregates.profile([cell.run_scores for cell in cells], thresholds), band])
+        method = self._method(agent, ids)
+        return aggregates.profile(method, np.asarray(thresholds)) if method else np.zeros((3, 0))
 
     def probability_of_improvement(self, agent: str, other: str) -> Interval | None:
         """The chance that a run of `agent` beats a run of `other`, on a random id that both cover."""
-        shared = self._shared_ids(agent, other)
-        if not shared:
+        if not (shared := self._shared_ids(agent, other)):
             return None
-        sides = [[self._cells[name, env_id] for env_id in shared] for name in (agent, other)]
-        value = aggregates.probability_of_improvement(*([cell.run_scores for cell in side] for side in sides))
-        samples = aggregates.probability_of_improvement(*([cell.samples for cell in side] for side in sides))
-        return estimate(value, samples)
+        return aggregates.probability_of_improvement(self._method(agent, shared), self._method(other, shared))
 
     def _shared_ids(self, agent: str, other: str) -> list[str]:
-        return [env_id for env_id in self._scored(agent) if env_id in self._scored(other)]
+        theirs = self._scored(other)
+        return [env_id for env_id in self.ranked_ids if env_id in self._scored(agent) and env_id in theirs]
 
     def _aggregate(self, agent: str) -> dict[str, Any]:
-        cells = self._scored(agent)
+        method = self._method(agent)
         iqm, low, high = self.iqm(agent) or (None, None, None)
-        drawn = sorted({"runs" if cell.runs > 1 else "episodes" for cell in cells.values()})
+        drawn = sorted({"runs" if len(runs.scores) > 1 else "episodes" for runs in method})
         beats = {}
         for other in self.agents:
             if other != agent and (chance := self.probability_of_improvement(agent, other)):
                 beats[other] = chance._asdict() | {"ids": self._shared_ids(agent, other)}
-        follows = self.episodes == self._protocol.episodes and cells.keys() <= self._protocol.scales.keys()
+        protocol = self._protocol
+        follows = self.episodes == protocol.episodes and protocol.scales.keys() >= set(self.ranked_ids)
         return {
             "id": "all",
             "agent": agent,
             "iqm": iqm,
             "iqm_low": low,
             "iqm_high": high,
-            "ids": list(cells),
+            "ids": self.ranked_ids if method else [],
             "interval_over": " and ".join(drawn),
-            "protocol": self._protocol.version if follows else None,
+            "protocol": protocol.version if follows else None,
             "reference": agent in self.references,
             "probability_of_improvement": beats,
             "profile": dict(zip(map(str, THRESHOLDS), self.profile(agent)[0].tolist(), strict=False)),
@@ -148,14 +142,12 @@ class Benchmark:
         """The interquartile means and the performance profiles. It needs matplotlib."""
         from pocket_arcade.evaluation.benchmark.chart import draw
 
-        return draw(self)
+        return draw({agent: method for agent in self.agents if (method := self._method(agent))})
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Writes `benchmark.md`, `benchmark.json` and, where matplotlib is installed, `benchmark.png`."""
         out, page = Path(folder).expanduser(), tables.markdown(self._report())
-        with replacing(out / "benchmark.json") as draft:
-            record = RESULTS_FORMAT.stamped({"protocol": self._protocol.version, "rows": self.rows})
-            draft.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+        RESULTS_FORMAT.write(out / "benchmark.json", {"protocol": self._protocol.version, "rows": self.rows})
         try:
             figure = self.chart()
         except ModuleNotFoundError:
@@ -168,9 +160,7 @@ class Benchmark:
             draft.write_text(page, encoding="utf-8")
 
     def _report(self) -> list[tables.Block]:
-        partial = [cell for cell in self._cells.values() if cell.runs and cell.error]
-        notes = [f"Some runs of {cell.agent} are left out on {cell.id}: {cell.reason}" for cell in partial]
-        return [*tables.report(self.rows, self.ids, self.episodes), *notes]
+        return tables.report(self.rows, self.episodes)
 
     def __repr__(self) -> str:
         return tables.text(self._report())

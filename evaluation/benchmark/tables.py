@@ -2,67 +2,85 @@
 
 import re
 from html import escape
+from itertools import product
 from typing import Any, TypeAlias
 
+Row: TypeAlias = dict[str, Any]
 Table: TypeAlias = list[list[str]]  # the first row is the heading
 Block: TypeAlias = str | Table
 _LONGEST_REASON = 200
 
 
-def _score(row: dict[str, Any] | None) -> str:
+def _score(row: Row | None) -> str:
     if row is None or "missing" in row:
         return "missing"
-    if row["benchmark_score"] is None:
+    if row["score"] is None:
         return f"return {row['mean_return']:.2f}"
-    return f"{row['benchmark_score']:.3f}" + (f" ({row['runs']} runs)" if row["runs"] > 1 else "")
+    failed = f", {row['failed_runs']} failed" if "failed_runs" in row else ""
+    return f"{row['score']:.3f}" + (f" ({row['runs']} runs{failed})" if row["runs"] > 1 else "")
 
 
-def _figure(value: float | None, style: str = "{:.3f}") -> str:
-    return "" if value is None else style.format(value)
+def _figure(value: float | None) -> str:
+    return "none" if value is None else f"{value:.3f}"
 
 
-def _chances(totals: list[dict[str, Any]]) -> Table:
-    """Each of the user's agents against every other."""
-    table = [["Comparison", "Probability", "95% interval", "Ids"]]
+def _some(ids: list[str], every: list[str]) -> str:
+    """Names a choice of ids in the shorter way."""
+    others = [env_id for env_id in every if env_id not in ids]
+    if len(others) >= len(ids) or len(every) == 1:
+        return ", ".join(ids)
+    return f"all ids but {', '.join(others)}" if others else "all ids"
+
+
+def _chances(totals: list[Row], ids: list[str]) -> list[Table]:
+    """Each of the user's agents against every other, with a table for each choice of ids."""
+    found: dict[str, Table] = {}
     for total in [total for total in totals if not total["reference"]]:
         for other, chance in total["probability_of_improvement"].items():
+            place = f"On {_some(chance['ids'], ids)}"
             figures = f"{chance['value']:.2f}", f"{chance['low']:.2f} to {chance['high']:.2f}"
-            table.append([f"{total['agent']} beats {other}", *figures, str(len(chance["ids"]))])
-    return table
+            table = found.setdefault(place, [[place, "Probability", "95% interval"]])
+            table.append([f"{total['agent']} beats {other}", *figures])
+    return list(found.values())
 
 
-def _notes(rows: list[dict[str, Any]], totals: list[dict[str, Any]]) -> list[str]:
-    notes = []
-    if len({tuple(total["ids"]) for total in totals}) > 1:
-        notes.append("An IQM covers the ids that have a score. Compare only IQMs that cover the same ids.")
-    if any("episodes" in total["interval_over"] for total in totals):
+def _notes(rows: list[Row], totals: list[Row], ids: list[str]) -> list[str]:
+    notes, ranked = [], [total for total in totals if total["iqm"] is not None]
+    if ranked and (len(ranked) < len(totals) or ranked[0]["ids"] != ids):
         notes.append(
-            "With one run on an id, the interval covers the luck of the episodes, not that of training."
+            f"Every IQM covers {_some(ranked[0]['ids'], ids)}. An agent that is missing there has none."
         )
-    for total in totals:
-        missing = [row for row in rows if row["agent"] == total["agent"] and "missing" in row]
-        if missing:
-            others = f" and {len(missing) - 1} more" * (len(missing) > 1)
-            reason = missing[0]["missing"][:_LONGEST_REASON]
-            notes.append(f"{total['agent']} is missing on {missing[0]['id']} ({reason}){others}.")
+    if any(total["iqm_low"] is None for total in ranked):
+        notes.append("One episode gives no interval.")
+    elif any("episodes" in total["interval_over"] for total in totals if not total["reference"]):
+        notes.append(
+            "With one run on an id, the IQM's interval covers the luck of the episodes, not of training."
+        )
+    kinds = {
+        "missing": "{} is missing on {}",
+        "error": "{} has a failed run, which counts as random play, on {}",
+    }
+    for total, (key, words) in product(totals, kinds.items()):
+        if found := [row for row in rows if row["agent"] == total["agent"] and key in row]:
+            others = f" and {len(found) - 1} more" * (len(found) > 1)
+            reason = found[0][key][:_LONGEST_REASON]
+            notes.append(f"{words.format(total['agent'], found[0]['id'])} ({reason}){others}.")
     return notes
 
 
-def report(rows: list[dict[str, Any]], ids: list[str], episodes: int) -> list[Block]:
+def report(rows: list[Row], episodes: int) -> list[Block]:
     cells = {(row["agent"], row["id"]): row for row in rows}
     totals = [row for row in rows if row["id"] == "all"]
+    ids = list(dict.fromkeys(row["id"] for row in rows if row["id"] != "all"))
     agents = [total["agent"] for total in totals]
     versions = {total["protocol"] for total in totals}
     protocol = "not comparable with the protocol" if None in versions else f"protocol {versions.pop()}"
     scores = [["Id", *agents]]
     scores += [[env_id, *(_score(cells.get((agent, env_id))) for agent in agents)] for env_id in ids]
-    scores.append(["IQM", *(_figure(total["iqm"]) for total in totals)])
-    scores.append(["95% from", *(_figure(total["iqm_low"]) for total in totals)])
-    scores.append(["95% to", *(_figure(total["iqm_high"]) for total in totals)])
-    scores.append(["Ids covered", *(f"{len(total['ids'])} of {len(ids)}" for total in totals)])
-    title = f"Benchmark scores over {episodes:,} episodes ({protocol}). The protocol's expert scores 1."
-    chances = _chances(totals)
-    return [title, scores, *[chances] * (len(chances) > 1), *_notes(rows, totals)]
+    for name, key in (("IQM", "iqm"), ("95% from", "iqm_low"), ("95% to", "iqm_high")):
+        scores.append([name, *(_figure(total[key]) for total in totals)])
+    title = f"Scores over {episodes:,} episode{'s' * (episodes != 1)} ({protocol}). The expert scores 1."
+    return [title, scores, *_chances(totals, ids), *_notes(rows, totals, ids)]
 
 
 def _aligned(table: Table) -> str:

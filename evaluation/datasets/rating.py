@@ -7,8 +7,9 @@ import numpy as np
 from pocket_arcade.agents.policies.policy import Policy
 from pocket_arcade.envs.core.game import make_game
 from pocket_arcade.evaluation.datasets.recordings import Games
-from pocket_arcade.evaluation.episodes import play_policy
+from pocket_arcade.evaluation.episodes import Played, play_policy
 from pocket_arcade.evaluation.optimality import Optimum
+from pocket_arcade.evaluation.scale import Scale, mean_score, measure_of
 
 RANDOM_EPISODES = 100
 
@@ -25,9 +26,10 @@ def rate(recording: Games, number: int) -> dict[str, Any]:
         mean_return("random", RANDOM_EPISODES),
         mean_return("expert", 1) if rules.spec.expert else None,
     )
-    score = None
-    if game.finished and ceiling is not None and ceiling > floor:
-        score = (game.total - floor) / (ceiling - floor)
+    scores = None
+    if game.finished and ceiling is not None:
+        played = Played(np.array([game.total]), np.array([len(game.actions)]), np.array([game.success]))
+        scores = Scale(measure_of(env_id), floor, np.array([ceiling])).scores(played)
     rating = {
         "id": env_id,
         "game": number,
@@ -36,7 +38,7 @@ def rate(recording: Games, number: int) -> dict[str, Any]:
         "length": len(game.actions),
         "finished": game.finished,
         "success": game.success,
-        "score": score,
+        "score": None if scores is None else mean_score(scores),
         "random_return": floor,
         "expert_return": ceiling,
     }

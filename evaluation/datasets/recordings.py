@@ -12,8 +12,7 @@ import numpy as np
 
 from pocket_arcade.agents.policies import kept_files
 from pocket_arcade.agents.policies.card import CARD_FILE
-from pocket_arcade.agents.policies.catalog import agent_names, is_sb3_file
-from pocket_arcade.agents.policies.users_code import names_code
+from pocket_arcade.agents.policies.catalog import agent_names, code_options, is_sb3_file
 from pocket_arcade.envs.core.game import Game, make_game
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.files.cache import cache_folder
@@ -67,15 +66,8 @@ def holds_games(source: Any, env_id: str) -> bool:
 
 def _refuse_code(options: dict[str, Any]) -> None:
     """People pass these files on, so opening one must never run anything."""
-
-    def check(text: str) -> str:
-        if names_code(text) or is_sb3_file(text):
-            raise ValueError(
-                f"recorded games cannot have {text} among their options, since it would run code"
-            )
-        return text
-
-    kept_files.with_texts(options, check)
+    for value in code_options(options).values():
+        raise ValueError(f"recorded games cannot have {value} among their options, since it would run code")
 
 
 def _unpack(stored: _Stored) -> dict[str, Any]:

@@ -1,9 +1,10 @@
-"""Finds the files that a data set's options name, wherever the data set has been moved.
+"""Finds the files that a data set's options name, wherever it has been moved, and runs no code of theirs.
 
 Data sets store the names of this module's functions, so those must never change.
 """
 
 import glob
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -12,15 +13,20 @@ from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 from pocket_arcade.agents.policies import kept_files
 
+HELD_BACK = "held_back"
 
-def portable(spec: EnvSpec) -> EnvSpec:
-    """Minari hands a spec to `gym.make` with no word of where it lies, so an entry point must search."""
-    if (
-        kept_files.with_texts(spec.kwargs, lambda text: "" if kept_files.is_reference(text) else text)
-        == spec.kwargs
-    ):
+
+def portable(spec: EnvSpec, code: Collection[str] = ()) -> EnvSpec:
+    """Minari hands a spec to `gym.make` with no word of where it lies, so an entry point must search.
+
+    The options that are named in `code` are held back, since they would run some.
+    """
+    blanked = kept_files.with_texts(spec.kwargs, lambda text: "" if kept_files.is_reference(text) else text)
+    if blanked == spec.kwargs and not code:
         return spec
-    kwargs = spec.kwargs | {"env_id": spec.id}
+    kwargs = {name: value for name, value in spec.kwargs.items() if name not in code} | {"env_id": spec.id}
+    if code:
+        kwargs[HELD_BACK] = {name: spec.kwargs[name] for name in code}
     return replace(
         spec, entry_point=f"{__name__}:make", vector_entry_point=f"{__name__}:make_vec", kwargs=kwargs
     )
@@ -39,6 +45,10 @@ def _located(text: str) -> str:
 
 
 def _made(entry_point: Any, options: dict[str, Any]) -> Any:
+    for name, value in options.pop(HELD_BACK, {}).items():
+        if name not in options:
+            advice = f"if you trust it, call recover_environment({name}={value!r})"
+            raise ValueError(f"this data set's option {name} would run code; {advice}")
     creator = entry_point if callable(entry_point) else load_env_creator(entry_point)
     return creator(**kept_files.with_texts(options, _located))
 

@@ -3,7 +3,7 @@
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib.metadata import version
@@ -17,10 +17,11 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from pocket_arcade.agents.policies import kept_files
+from pocket_arcade.agents.policies.catalog import code_options
 from pocket_arcade.envs.core.batch import Batch
 from pocket_arcade.envs.core.game import game_class, make_game
 from pocket_arcade.envs.extras import needing_extra
-from pocket_arcade.evaluation.baselines import LIVE_EXPERT_EPISODES, EpisodeSet
+from pocket_arcade.evaluation.baselines import EXPERT_EPISODES, FEW_EXPERT_EPISODES, EpisodeSet
 from pocket_arcade.evaluation.datasets import recovery
 from pocket_arcade.evaluation.datasets.collecting import Chunk
 from pocket_arcade.evaluation.datasets.transitions import episodes_of
@@ -33,7 +34,6 @@ with needing_extra("datasets"):
     from minari.storage import get_dataset_path
 
 NAMESPACE = "pocket-arcade"
-REFERENCE_EPISODES = 100
 _NAME = re.compile(r"(?P<stem>([-\w]{2,}/)*[-\w]+?)(-v(?P<version>0|[1-9]\d*))?", re.ASCII)
 _DRAFT_PREFIX, _LOCK_FILE = ".pocket-arcade-draft-", ".lock"
 
@@ -94,11 +94,11 @@ def _draft() -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _spec_json(env_id: str, options: dict[str, Any]) -> str:
+def _spec_json(env_id: str, options: dict[str, Any], code: Collection[str] = ()) -> str:
     """The registered spec: a made environment's has a step limit, which would bring a `TimeLimit` with it."""
     spec = gym.spec(env_id)
     try:
-        return recovery.portable(replace(spec, kwargs=spec.kwargs | options)).to_json()
+        return recovery.portable(replace(spec, kwargs=spec.kwargs | options), code).to_json()
     except (TypeError, ValueError):
         raise ValueError("a data set stores its options, so they must be numbers, texts or lists") from None
 
@@ -115,8 +115,7 @@ def _keep_files(env_id: str, options: dict[str, Any], draft: Path) -> dict[str, 
 
 def _reference_scores(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
     """What `minari.get_normalized_score` needs: how random play and the expert do on the same episodes."""
-    episodes = EpisodeSet(env_id, options, REFERENCE_EPISODES, 0)
-    episodes = episodes.first(LIVE_EXPERT_EPISODES) if episodes.rules else episodes
+    episodes = EpisodeSet(env_id, options, EXPERT_EPISODES, 0, FEW_EXPERT_EPISODES)
     if (expert := episodes.expert_returns) is None:
         return {}
     low, high = float(episodes.first(len(expert)).random_returns.mean()), float(expert.mean())
@@ -155,7 +154,7 @@ def write_dataset(
                 metadata
                 | {
                     "dataset_id": dataset_id,
-                    "env_spec": _spec_json(env_id, kept),
+                    "env_spec": _spec_json(env_id, kept, code_options(options)),
                     "minari_version": version("minari"),
                     "requirements": [f"pocket-arcade>={version('pocket-arcade')}"],
                 }

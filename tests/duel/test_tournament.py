@@ -29,13 +29,19 @@ def test_ratings_are_the_most_likely_ones_even_with_perfect_records():
     assert (high - low > 10).all()
 
 
-def test_intervals_hold_the_true_ratings_19_times_in_20():
-    true, rng, held = np.array([1350.0, 1500, 1650]), np.random.default_rng(0), []
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("agents", "spread", "rounds"), [(2, 100, 10), (3, 150, 60), (5, 300, 1), (5, 800, 10), (7, 500, 3)]
+)
+def test_intervals_hold_the_true_ratings(agents, spread, rounds, monkeypatch):
+    monkeypatch.setattr("pocket_arcade.evaluation.elo.RESAMPLES", 200)
+    true, rng, held = 1500 + np.linspace(-spread, spread, agents), np.random.default_rng(0), []
     for seed in range(100):
-        upper = np.triu(rng.binomial(60, chances(true)), 1)
-        _, low, high = ratings(upper + np.triu(60 - upper, 1).T, np.zeros((3, 3)), seed)
+        upper = np.triu(rng.binomial(rounds, chances(true)), 1)
+        _, low, high = ratings(upper + np.triu(rounds - upper, 1).T, np.zeros_like(upper), seed)
         held.append((low < true) & (true < high))
-    assert 0.91 < np.mean(held) < 0.99
+    print(np.mean(held, axis=0))
+    assert np.mean(held, axis=0).min() >= 0.9
 
 
 def test_the_command_gives_win_rates_and_no_script_beats_all_the_others(cli):

@@ -16,10 +16,11 @@ from pocket_arcade.agents.policies.catalog import shipped_agents
 from pocket_arcade.agents.policies.policy import Policy
 from pocket_arcade.envs.registry import OUR_GAMES
 from pocket_arcade.evaluation import baselines
-from pocket_arcade.evaluation.benchmark import progress, running
+from pocket_arcade.evaluation.benchmark import progress, running, tables
+from pocket_arcade.evaluation.benchmark.aggregates import Runs
 from pocket_arcade.evaluation.benchmark.protocol import numbers, read_protocol
 from pocket_arcade.evaluation.benchmark.references import recorded_play
-from pocket_arcade.evaluation.benchmark.results import Benchmark, Cell
+from pocket_arcade.evaluation.benchmark.results import RESULTS_FORMAT, Benchmark, Cell
 
 PUZZLE, SWAP = "Puzzle8-v0", "Match3Swap-v0"
 OUR_IDS = [env_id for game in OUR_GAMES for env_id in game.ids]
@@ -33,7 +34,7 @@ def first(obs, info):
 def table_of(**scores):
     """From each agent's list of ids, each a list of its runs' scores."""
     cells = [
-        Cell(f"id-{number}", agent, runs=len(runs), episode_scores=[np.atleast_1d(run) for run in runs])
+        Cell(f"id-{number}", agent, runs=Runs(np.array(runs), 0.0))
         for agent, ids in scores.items()
         for number, runs in enumerate(ids)
     ]
@@ -54,12 +55,16 @@ def test_aggregates_are_scipys(ids, runs):
     assert table.profile("a", [0.2, 0.5])[0] == pytest.approx([np.mean(a > 0.2), np.mean(a > 0.5)])
 
 
-def test_intervals_are_rliables():
+def test_intervals_hold_rliables():
     """The expected figures are those of rliable 1.2.0, from `benchmarks/compare_rliable.py`."""
     rng = np.random.default_rng(0)
     table = table_of(a=rng.beta(3, 2, (5, 7)).round(2).T, b=rng.beta(2, 2, (5, 7)).round(2).T)
-    assert table.iqm("a") == pytest.approx((0.5695, 0.5042, 0.6395), abs=0.006)
-    assert table.probability_of_improvement("a", "b") == pytest.approx((0.5743, 0.4371, 0.7057), abs=0.015)
+    for ours, (value, low, high) in [
+        (table.iqm("a"), (0.5695, 0.5042, 0.6395)),
+        (table.probability_of_improvement("a", "b"), (0.5743, 0.4371, 0.7057)),
+    ]:
+        assert ours.value == pytest.approx(value, abs=1e-4)
+        assert ours.low < low < high < ours.high < ours.low + 2.5 * (high - low)
 
 
 def test_an_id_with_more_runs_weighs_no_more():
@@ -67,12 +72,38 @@ def test_an_id_with_more_runs_weighs_no_more():
     assert (table.iqm("a").value, table.profile("a", [0.5])[0, 0]) == pytest.approx((0.5, 0.5))
 
 
-def test_a_lone_runs_interval_is_over_its_episodes():
-    episodes = np.random.default_rng(0).normal(0.5, 0.2, 100)
-    _, low, high = table_of(a=[[episodes]]).iqm("a")
-    assert (low, high) == pytest.approx(
-        stats.norm.interval(0.95, episodes.mean(), stats.sem(episodes)), abs=0.003
-    )
+def test_a_lone_runs_interval_is_that_of_its_episodes_and_copies_add_nothing():
+    table = pa.benchmark({"once": first, "five": [first] * 5}, SWAP, batched=True, references=False)
+    result, (value, low, high) = pa.evaluate(first, SWAP, batched=True), table.iqm("once")
+    half = result.ci95 / (result.expert_return - result.random_return)
+    assert (value - low, high - value) == pytest.approx((half, half), rel=0.05)
+    assert table.iqm("five") == pytest.approx(table.iqm("once"))
+    assert row_of(table, "five", SWAP)["ci95"] == pytest.approx(result.ci95)
+    _, low, high = table.probability_of_improvement("five", "once")
+    assert (low, high) == (0, 1)
+
+
+def test_one_episode_gives_no_interval():
+    table = pa.benchmark("heuristic", PUZZLE, 1, references=False)
+    assert table.iqm("heuristic")[1:] == (None, None)
+    assert "no interval" in repr(table)
+
+
+@pytest.mark.parametrize(("env_id", "episodes"), [(SWAP, 3), (PUZZLE, 3), (PUZZLE, 100), (PUZZLE, 110)])
+def test_eval_and_benchmark_give_one_score(env_id, episodes):
+    table = pa.benchmark("heuristic", env_id, episodes)
+    row, alone = table.rows[0], pa.evaluate("heuristic", env_id, episodes, expert_episodes=episodes)
+    assert row["score"] == row["benchmark_score"] == alone.score
+    assert {row["episodes"] for row in table.rows if row["id"] == env_id} == {episodes}
+
+
+def test_a_released_benchmark_opens_with_one_score():
+    path = Path(__file__).with_name("benchmark-0.2.0.json")
+    stored, rows = json.loads(path.read_text())["rows"], RESULTS_FORMAT.read(path, dict)["rows"]
+    for old, new in zip(stored, rows, strict=True):
+        moved = {"score": old["benchmark_score"], "earlier_score": old["score"]} if "score" in old else {}
+        assert new == old | moved
+    assert ["Puzzle8-v0", "0.000", "0.371", "0.891", "0.896", "1.000"] in tables.report(rows, 100)[1]
 
 
 def test_scores_come_from_the_episodes_of_evaluate():
@@ -81,7 +112,7 @@ def test_scores_come_from_the_episodes_of_evaluate():
     swaps = pa.evaluate(first, SWAP, batched=True)
     ratios = puzzle.successes * best.lengths / puzzle.lengths
     assert table.scores("rule")[PUZZLE] == pytest.approx([ratios.mean()])
-    assert 0 < ratios.mean() < puzzle.score
+    assert puzzle.score == pytest.approx(ratios.mean())
     assert table.scores("mine")[PUZZLE] == [0]
     assert table.scores("mine")[SWAP] == pytest.approx([swaps.score])
     assert row_of(table, "mine", SWAP).items() >= (swaps.summary | {"agent": "mine"}).items()
@@ -91,13 +122,12 @@ def test_scores_come_from_the_episodes_of_evaluate():
 
 def test_a_better_expert_changes_no_benchmark_score(monkeypatch):
     def swaps():
-        return row_of(pa.benchmark({"mine": first}, SWAP, 5, references=False), "mine", SWAP)
+        return row_of(pa.benchmark({"mine": first}, SWAP, batched=True, references=False), "mine", SWAP)
 
     before, recorded = swaps(), baselines.recorded_returns
     monkeypatch.setattr(baselines, "recorded_returns", lambda env_id: 2 * recorded(env_id))
     after = swaps()
-    assert after["benchmark_score"] == before["benchmark_score"]
-    assert after["score"] != before["score"]
+    assert [after[key] for key in ("score", "expert_return")] == [before["score"], before["expert_return"]]
 
 
 def test_an_observation_is_for_the_users_policy_and_replays_no_record(monkeypatch):
@@ -130,21 +160,45 @@ def test_a_named_protocol_keeps_to_its_own_ids(monkeypatch):
     assert (every.ids, row_of(every, "random")["protocol"]) == ([SWAP, PUZZLE], None)
 
 
-def test_an_agent_that_does_not_fit_is_missing_and_the_aggregate_says_so():
-    def puzzles_only(obs, info):
-        return first(obs.reshape(3, 3), info)
+def puzzles_only(obs, info):
+    return first(obs.reshape(3, 3), info)
 
-    table = pa.benchmark({"mine": puzzles_only, "any": "random"}, [PUZZLE, SWAP], 2, references=False)
+
+def test_every_iqm_covers_the_same_ids():
+    table = pa.benchmark({"mine": puzzles_only, "any": "heuristic"}, [PUZZLE, SWAP], 2, references=False)
     assert "cannot reshape" in row_of(table, "mine", SWAP)["missing"]
-    assert (
-        row_of(table, "mine")["ids"]
-        == row_of(table, "any")["probability_of_improvement"]["mine"]["ids"]
-        == [PUZZLE]
-    )
-    assert row_of(table, "mine")["protocol"] is None
-    assert all(words in repr(table) for words in ("missing on Match3Swap-v0", "1 of 2", "not comparable"))
+    assert (row_of(table, "mine")["iqm"], row_of(table, "any")["ids"]) == (None, [PUZZLE, SWAP])
+    assert row_of(table, "any")["probability_of_improvement"]["mine"]["ids"] == [PUZZLE]
+    assert table.iqm("any", [PUZZLE]).value == table.scores("any")[PUZZLE] != table.iqm("any").value
+    assert all(words in repr(table) for words in ("missing on Match3Swap-v0", "On Puzzle8", "not comparable"))
+
+    alone = pa.benchmark({"mine": puzzles_only}, [PUZZLE, SWAP], 2)
+    assert {tuple(row["ids"]) for row in alone.rows if row["id"] == "all"} == {(PUZZLE,)}
+    assert "Every IQM covers Puzzle8-v0" in repr(alone)
     with pytest.raises(ValueError, match="cannot reshape"):
         pa.benchmark({"mine": puzzles_only}, SWAP, 2)
+
+
+def test_a_failed_run_counts_as_random_play():
+    table = pa.benchmark({"mine": [puzzles_only, "heuristic"]}, SWAP, 4, references=False)
+    row, good = table.rows[0], pa.evaluate("heuristic", SWAP, 4)
+    assert (row["run_scores"], row["failed_runs"]) == ([good.score, 0], 1)
+    assert row["score"] == pytest.approx(good.score / 2)
+    assert row["mean_return"] == pytest.approx((good.mean_return + good.random_return) / 2)
+    assert "(2 runs, 1 failed)" in repr(table)
+    assert "cannot reshape" in row["error"]
+
+
+def test_agents_that_fail_everywhere_cost_the_others_nothing(cli):
+    Path("broken.py").write_text("def act(obs, info):\n    raise KeyError('lost')")
+    shutil.copytree(shipped_agents(PUZZLE)["ppo"], "misfit")
+    shutil.copy(shipped_agents(SWAP)["ppo"] / "best.safetensors", "misfit")
+    agents = [word for name in ("broken.py:act", "misfit", "heuristic") for word in ("--agent", name)]
+    result = cli("benchmark", PUZZLE, *agents, "--episodes", 2, "--no-references", "--json")
+    broken, misfit, good, *totals = map(json.loads, result.out.splitlines())
+    assert (broken["missing"], "missing" in misfit) == ("KeyError: 'lost'", True)
+    assert [total["iqm"] for total in totals] == [None, None, good["score"]]
+    assert (result.status, result.err) == (1, "No result on any id for: broken.py:act, misfit\n")
 
 
 def test_a_folder_of_runs_is_one_method_and_a_copy_counts_once(tmp_path):

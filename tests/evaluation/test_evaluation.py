@@ -6,19 +6,16 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+import pocket_arcade as pa
 from pocket_arcade.agents import make_agent
 from pocket_arcade.envs.registry import listings
-from pocket_arcade.evaluation.baselines import EXPERT_RECORD
-from pocket_arcade.evaluation.intervals import half_width
+from pocket_arcade.evaluation import baselines
+from pocket_arcade.evaluation.episodes import Played
+from pocket_arcade.evaluation.result import EVALUATION_FORMAT
+from pocket_arcade.evaluation.scale import Scale
 from pocket_arcade.evaluation.scoring import evaluate, play_evaluation
 
-
-@pytest.mark.parametrize(
-    ("count", "quantile"), [(2, 12.706), (3, 4.303), (6, 2.571), (11, 2.228), (101, 1.984)]
-)
-def test_intervals_use_students_t(count, quantile):
-    values = np.arange(count) ** 2
-    assert half_width(values) == pytest.approx(quantile * values.std(ddof=1) / count**0.5, rel=1e-3)
+CHEAP_EXPERTS = ("Puzzle8-v0", "CommandInput-v0", "CommandInputArcade-v0")
 
 
 def test_rows_replay_in_a_single_environment(cli):
@@ -62,13 +59,62 @@ def test_a_game_that_cannot_be_won_has_no_success_rate(cli):
     assert (summary["success_rate"], summary["ci95"], summary["mean_length"]) == (None, None, 30)
 
 
-@pytest.mark.parametrize("env_id", listings())
+@pytest.mark.parametrize(
+    "env_id",
+    [pytest.param(name, marks=[] if name in CHEAP_EXPERTS else pytest.mark.slow) for name in listings()],
+)
 def test_the_experts_record_is_current(env_id):
-    recorded = json.loads(listings()[env_id].spec.data_path(EXPERT_RECORD).read_text())["returns"][
-        env_id
-    ].split()
-    assert len(recorded) == 100
-    assert play_evaluation(env_id, "expert", 1, 0, {})[0].returns[0] == float(recorded[0])
+    played = play_evaluation(env_id, "expert", 100, 0, {})[0]
+    assert played.returns == pytest.approx(baselines.recorded_returns(env_id), abs=1e-6)
+
+
+@pytest.mark.parametrize("options", [{}, {"manhattan_bonus": 0.3}, {"max_steps": 60}])
+def test_a_puzzles_score_is_the_experts_moves_over_the_agents(options):
+    mine, best = (pa.evaluate(agent, "Puzzle8-v0", 30, 3, **options) for agent in ("heuristic", "expert"))
+    assert mine.scores == pytest.approx(mine.successes * best.lengths / mine.lengths)
+    assert 0 < mine.score == pytest.approx(mine.scores.mean())
+
+
+def test_a_step_with_no_move_costs_a_puzzles_score():
+    played = Played(np.array([-8.0]), np.array([5]), np.array([True]), idle_returns=np.array([-3.0]))
+    assert Scale("moves", -200, np.array([-4.0])).scores(played) == [0.5]
+
+
+@pytest.mark.parametrize(("episodes", "most", "shared"), [(30, 100, 30), (40, 7, 7)])
+def test_the_score_is_of_the_episodes_that_the_expert_played_too(episodes, most, shared):
+    how = {"env_id": "Match3Swap-v0", "seed": 4, "turns": 2}
+    result = pa.evaluate("heuristic", episodes=episodes, expert_episodes=most, **how)
+    low, high = (pa.evaluate(agent, episodes=shared, **how).mean_return for agent in ("random", "expert"))
+    assert (result.random_return, result.expert_return, result.expert_episodes) == (low, high, shared)
+    assert result.score == pytest.approx((result.returns[:shared].mean() - low) / (high - low))
+    assert ("on the first 7 episodes" in str(result)) == (shared < episodes)
+
+
+def test_the_expert_goes_on_where_its_record_ends_and_says_so_when_it_is_slow(monkeypatch, capsys, tmp_path):
+    monkeypatch.setattr(baselines, "QUIET_SECONDS", 0)
+    monkeypatch.setattr("pocket_arcade.evaluation.cache.cache_folder", lambda: tmp_path)
+    assert pa.evaluate("random", "Puzzle8-v0", 120).expert_episodes == 100
+    more = pa.evaluate("random", "Puzzle8-v0", 120, expert_episodes=120)
+    assert more.expert_return == pa.evaluate("expert", "Puzzle8-v0", 120).mean_return
+    assert capsys.readouterr().err.count("The expert is playing 20 of these episodes") == 1
+
+
+def test_an_agent_that_never_won_may_still_win_now_and_then():
+    result = pa.evaluate("random", "Puzzle8-v0", 20)
+    assert (result.returns == -200).all()
+    assert result.ci95 == pytest.approx(3 / 20 * (200 + baselines.recorded_returns(result.id)[:20].max()))
+
+
+@pytest.mark.parametrize(
+    ("env_id", "episodes", "holds"),
+    [("Match3Swap-v0", 20, True), ("Match3Swap-v0", 1000, False), ("Puzzle8-v0", 20, False)],
+)
+def test_a_stored_score_of_another_definition_moves_aside(env_id, episodes, holds):
+    stored = {"id": env_id, "episodes": episodes, "expert_episodes": 20, "score": 0.5, "ci95": 0.0}
+    stored |= {"mean_return": 1, "random_return": 0, "expert_return": 3}
+    read = EVALUATION_FORMAT.upgrade(stored | {"format_version": 1}, "")
+    moved = {} if holds else {"score": None, "earlier_score": 0.5}
+    assert read == stored | moved | {"ci95": pytest.approx(6 / episodes)}
 
 
 @pytest.mark.parametrize(

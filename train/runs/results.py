@@ -24,7 +24,9 @@ from pocket_arcade.train.runs.folder import (
 from pocket_arcade.train.runs.plan import Plan
 
 MAX_RUNS, MAX_LOG_MEGABYTES = 1000, 10
-CURVE_COLUMNS = ("steps", "seconds", "mean_return")
+CURVE_COLUMNS = ("steps", "seconds", "mean_return", "training_starts/mean_return")
+# Release 0.2.0 validated on the fixed starts alone, though a curriculum may have dealt others in training.
+NEW_STARTS, TRAINING_STARTS, FIXED_STARTS = "new starts", "training starts", "fixed starts (logged by 0.2.0)"
 
 
 class Result(NamedTuple):
@@ -32,7 +34,7 @@ class Result(NamedTuple):
     plan: Plan
     steps: Array
     seconds: Array
-    returns: Array
+    curves: dict[str, Array]  # mean returns by what they were measured on, with NaN where they were not
     evaluation: FinalEvaluation | None  # None until the run has finished
 
 
@@ -50,7 +52,7 @@ def _read_curve(path: Path) -> Array:
     lines = list(enumerate(read_text(path, MAX_LOG_MEGABYTES).splitlines(), 1))
     start = next((index for index, (_, line) in enumerate(lines) if "mean_return" in _as_name(line)), None)
     if start is None:
-        raise ValueError(f"{path}: no header names the columns {', '.join(CURVE_COLUMNS)}")
+        raise ValueError(f"{path}: no header names the columns {', '.join(CURVE_COLUMNS[:3])}")
     separator = max(",;\t|", key=lines[start][1].count)
     rows, names = [], None
     for number, line in lines[start:]:
@@ -61,8 +63,14 @@ def _read_curve(path: Path) -> Array:
             names = [_as_name(cell) for cell in cells]
         elif any(cells):
             named = dict(zip(names, cells, strict=False))
+            needed = CURVE_COLUMNS[: 2 if named.get(CURVE_COLUMNS[3]) else 3]
             rows.append(
-                [_number(named.get(name, ""), f"{path}, line {number}: {name}") for name in CURVE_COLUMNS]
+                [
+                    _number(named.get(name, ""), f"{path}, line {number}: {name}")
+                    if name in needed or named.get(name)
+                    else math.nan
+                    for name in CURVE_COLUMNS
+                ]
             )
     if not rows:
         raise ValueError(f"{path}: the log has no rows")
@@ -90,8 +98,17 @@ def read_runs(folders: list[Path]) -> list[Result]:
 
 
 def _read_run(folder: Path) -> Result:
-    steps, seconds, returns = _read_curve(folder / LOG_FILE)
-    return Result(folder, read_plan(folder), steps, seconds, returns, read_evaluation(folder))
+    steps, seconds, returns, trained = _read_curve(folder / LOG_FILE)
+    plan, curves = read_plan(folder), {"": returns}
+    if plan.options.get("num_starts") is not None:
+        is_early = np.isnan(trained)
+        curves = {
+            NEW_STARTS: np.where(is_early, np.nan, returns),
+            TRAINING_STARTS: trained,
+            FIXED_STARTS: np.where(is_early, returns, np.nan),
+        }
+    measured = {name: curve for name, curve in curves.items() if not np.isnan(curve).all()}
+    return Result(folder, plan, steps, seconds, measured, read_evaluation(folder))
 
 
 def _spelled(settings: dict[str, Any]) -> list[str]:
