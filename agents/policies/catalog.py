@@ -23,7 +23,7 @@ def shipped_agents(env_id: str) -> dict[str, Path]:
     return {card.parent.name: card.parent for card in sorted(folder.glob(f"*/{CARD_FILE}"))} if folder else {}
 
 
-def _game_agents(env_id: str) -> Mapping[str, str]:
+def _game_agents(env_id: str) -> Mapping[str, Any]:
     return listings()[env_id].spec.agents if env_id in listings() else {}
 
 

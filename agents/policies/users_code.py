@@ -1,16 +1,18 @@
 """Imports what `FILE.py:NAME` or `MODULE:NAME` names, and tells the errors of a user's code from ours."""
 
-import importlib.util
+import importlib
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
-from functools import cache, reduce
+from functools import reduce
 from inspect import isclass, ismodule, isroutine
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+
+from pocket_arcade.envs.user_modules import import_file
 
 _REFERENCE = re.compile(r"(?P<place>.+\.py|[\w.-]+):(?P<name>[\w.]*)", re.IGNORECASE)
 _MARK = "raised_by_users_code"
@@ -71,13 +73,9 @@ def _could_be_named(module: ModuleType, value: Any) -> bool:
     return callable(value) or hasattr(value, "act") or hasattr(value, "predict")
 
 
-def _search_in(folder: Path) -> None:
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))  # last, so that a user's `random.py` cannot replace a library
-
-
 def _import_module(name: str) -> ModuleType:
-    _search_in(Path.cwd())
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)  # last, so that a user's `random.py` cannot replace a library
     try:
         return importlib.import_module(name)
     except Exception as error:
@@ -90,18 +88,5 @@ def _import_module(name: str) -> ModuleType:
 def _import_file(path: Path) -> ModuleType:
     if not path.is_file():
         raise ValueError(f"there is no file {path}")
-    return _run_file(path, path.read_bytes())
-
-
-@cache
-def _run_file(path: Path, source: bytes) -> ModuleType:
-    """Runs once for each content, so a notebook sees an edit."""
-    _search_in(path.parent)
-    name = path.stem
-    while name in sys.modules and getattr(sys.modules[name], "__file__", None) != str(path):
-        name += "_"
-    module = sys.modules[name] = ModuleType(name)
-    module.__file__ = str(path)
     with marking_errors():
-        exec(compile(source, path, "exec"), vars(module))
-    return module
+        return import_file(path)

@@ -13,6 +13,7 @@ from pocket_arcade.envs.core.options import seed_number
 from pocket_arcade.envs.core.search_states import States, arrays_for
 from pocket_arcade.envs.core.state import Array, copy_state, join_worlds, leaves, take_worlds
 from pocket_arcade.envs.files.reading import MEGABYTE
+from pocket_arcade.envs.registry import load_id
 
 MAX_CHILDREN_MEGABYTES = 2000
 _FUTURES_SEED = 0x5EED_F007_0000  # fixed, so that a seeded program repeats itself
@@ -26,7 +27,7 @@ class Simulator:
     """
 
     def __init__(self, env_id: str, **options: Any) -> None:
-        game = make_game(env_id, options)
+        game = make_game(load_id(env_id), options)
         self._batch = Batch(game, 1)
         if not self._batch.action_count:
             raise ValueError("a Simulator needs discrete actions")

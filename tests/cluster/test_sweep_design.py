@@ -323,7 +323,7 @@ def test_the_table_ranks_variants_by_their_mean_over_seeds():
         for name, value in returns.items()
     ]
     assert [" ".join(line.split()) for line in describe_sweep(trials).splitlines()[1:]] == [
+        "x=a 2 5.00 ± 127.20 - a0",  # the root of (4 * 12.706 * 2.5)² + (4 * 1.5)² + 0.5²
         "x=b 1 of 2 6.00 ± 0.50 - b0",
-        "x=a 2 5.00 ± 50.82 - a0",  # 4 times Student's t for one degree of freedom
         "x=c 0 of 1 failed",
     ]

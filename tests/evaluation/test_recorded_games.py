@@ -126,6 +126,7 @@ def test_replay_rates_each_game(cli):
     perfect, slower, left = map(json.loads, cli("replay", path, "--json").out.splitlines())
     assert (perfect["score"], perfect["optimal_share"], perfect["expert_return"]) == (1, 1, -len(best))
     assert (slower["regret"], slower["success"]) == (2, True)
+    assert slower["score"] == pytest.approx(len(best) / len(wasteful))
     assert slower["optimal_share"] == pytest.approx(1 - 1 / len(wasteful))
     assert (left["finished"], left["score"]) == (False, None)
     assert list(Path().iterdir()) == [Path(path)]

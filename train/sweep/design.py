@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
+from pocket_arcade.agents.policies.catalog import code_options, refuse_stored_code
 from pocket_arcade.train.runs.plan import Plan
 from pocket_arcade.train.runs.recipe import TABLES
 from pocket_arcade.train.runs.request import Request, learner_class, make_plan, resumed_plan
@@ -86,6 +87,14 @@ def resumed_sweep(stored: Sweep, request: SweepRequest, folder: Path) -> Sweep:
         raise ValueError(f"a resumed sweep can gain seeds but not lose any, and this one has {stored.seeds}")
     require_few(len(stored.variants), seeds)
     _refuse_fixed(run, list(stored.search))
+    for options in (stored.plan.options, stored.plan.within(folder).options):
+        refuse_stored_code(options, run.options, folder)
+    for variant in stored.variants:
+        varied = {name: value for name, value in variant.items() if _place(name)[0] == "options"}
+        if code := code_options(varied).keys() - dict(search or {}).keys():
+            raise ValueError(
+                f"the search over {min(code)} would run code; if you trust it, give --search again"
+            )
     plan = resumed_plan(stored.plan, run, folder)
     return replace(stored, plan=replace(plan, files=stored.plan.files | plan.files), seeds=seeds)
 

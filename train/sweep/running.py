@@ -98,4 +98,6 @@ def _record(folder: Path, trial: Trial, failure: str | None) -> dict[str, Any]:
     evaluation = final_evaluation(folder, trial)
     record = {"folder": str(folder / trial.name), "seed": trial.plan.seed, "variant": trial.variant}
     record |= {key: None if evaluation is None else evaluation.get(key) for key in RESULT_KEYS}
+    if evaluation and "earlier_score" in evaluation:
+        record["earlier_score"] = evaluation.get("earlier_score")
     return record | {"error": None if evaluation else failure}
