@@ -91,10 +91,9 @@ def resumed_sweep(stored: Sweep, request: SweepRequest, folder: Path) -> Sweep:
         refuse_stored_code(options, run.options, folder)
     for variant in stored.variants:
         varied = {name: value for name, value in variant.items() if _place(name)[0] == "options"}
-        if code := code_options(varied).keys() - dict(search or {}).keys():
-            raise ValueError(
-                f"the search over {min(code)} would run code; if you trust it, give --search again"
-            )
+        for name, value in code_options(varied).items():
+            if not isinstance(typed := search.get(name), list) or value not in typed:
+                raise ValueError(f"{name}={value} would run code; if you trust it, give --search again")
     plan = resumed_plan(stored.plan, run, folder)
     return replace(stored, plan=replace(plan, files=stored.plan.files | plan.files), seeds=seeds)
 
