@@ -76,7 +76,7 @@ class _Contest:
         return episodes.play(policy, keep_actions=episodes.game.spec.optimum is not None)
 
     def enter(self, method: Method) -> Cell:
-        """A run that fails counts as random play, so that failing never helps. If all fail, it is missing."""
+        """Failing never helps: it counts as random play, or as the worst run. If all fail, it is missing."""
         runs, errors = [], []
         for policy in method.policies(self.id):
             try:
@@ -88,7 +88,8 @@ class _Contest:
         if not errors:
             return self._cell(method.name, runs)
         random = Policy("random")
-        cell = self._cell(method.name, runs + [(random, self._play(random))] * len(errors))
+        worst = min([(random, self._play(random)), *runs], key=lambda run: run[1].returns.mean())
+        cell = self._cell(method.name, runs + [worst] * len(errors))
         return replace(cell, summary=cell.summary | {"failed_runs": len(errors)}, error=errors[0])
 
     def references(self, taken: set[str]) -> Iterator[Cell]:

@@ -58,7 +58,7 @@ def _notes(rows: list[Row], totals: list[Row], ids: list[str]) -> list[str]:
         )
     kinds = {
         "missing": "{} is missing on {}",
-        "error": "{} has a failed run, which counts as random play, on {}",
+        "error": "{} has a failed run, which counts as random play at best, on {}",
     }
     for total, (key, words) in product(totals, kinds.items()):
         if found := [row for row in rows if row["agent"] == total["agent"] and key in row]:

@@ -187,6 +187,9 @@ def test_a_failed_run_counts_as_random_play():
     assert row["mean_return"] == pytest.approx((good.mean_return + good.random_return) / 2)
     assert "(2 runs, 1 failed)" in repr(table)
     assert "cannot reshape" in row["error"]
+    idle = pa.benchmark({"mine": [puzzles_only, lambda obs, info: 0]}, SWAP, 4, references=False)
+    worse, failed = idle.rows[0]["run_scores"]
+    assert worse == failed < 0
 
 
 def test_agents_that_fail_everywhere_cost_the_others_nothing(cli):
