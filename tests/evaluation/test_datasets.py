@@ -214,3 +214,12 @@ def test_behaviour_cloning_learns():
     before, after = map(float, re.findall(r"(?:solves|success) +([\d.]+)%", printed))
     assert before < 5
     assert after > 50
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # Minari asks for an author and the like
+def test_a_text_environment_is_recovered():
+    env = pa.TextWrapper(gym.make("Puzzle8-v0", scramble=5))
+    minari.create_dataset_from_buffers("text/puzzle-v0", [], env)
+    recovered = minari.load_dataset("text/puzzle-v0").recover_environment()
+    assert recovered.reset(seed=0)[0] == env.reset(seed=0)[0]
+    assert recovered.step("Answer: up")[:2] == env.step("Answer: up")[:2]

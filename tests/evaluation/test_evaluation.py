@@ -64,8 +64,10 @@ def test_a_game_that_cannot_be_won_has_no_success_rate(cli):
     [pytest.param(name, marks=[] if name in CHEAP_EXPERTS else pytest.mark.slow) for name in listings()],
 )
 def test_the_experts_record_is_current(env_id):
-    played = play_evaluation(env_id, "expert", 100, 0, {})[0]
-    assert played.returns == pytest.approx(baselines.recorded_returns(env_id), abs=1e-6)
+    recorded, count = baselines.recorded_returns(env_id), 50 if env_id == "Duel-v0" else 100  # the dearest
+    assert len(recorded) == 100
+    played = play_evaluation(env_id, "expert", count, 0, {})[0]
+    assert played.returns == pytest.approx(recorded[:count], abs=1e-6)
 
 
 @pytest.mark.parametrize("options", [{}, {"manhattan_bonus": 0.3}, {"max_steps": 60}])
