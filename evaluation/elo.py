@@ -44,7 +44,7 @@ def ratings(wins: Array, draws: Array, seed: int) -> tuple[Array, Array, Array]:
     rng, size = np.random.default_rng(seed), (RESAMPLES, *wins.shape)
     rounds = (wins + wins.T + draws)[0, 1]
     tail = 2.5 * rounds / (rounds + 3)  # few rounds give few distinct results, which need more room
-    ends = []
+    ends: list[Array] = []
     for prior in (0.5, 0.25 / len(wins)):
         drawn_wins, drawn_draws = rng.gamma(wins + prior, size=size), np.triu(rng.gamma(draws, size=size))
         shares = _shares(drawn_wins + LEAST_POINTS, drawn_draws + drawn_draws.swapaxes(-1, -2))

@@ -31,7 +31,7 @@ class Played(NamedTuple):
     returns: Array
     lengths: Array
     successes: Array | None  # None where the game cannot be won
-    actions: Sequence[Array] = ()  # of each episode, if they were kept. With its seed, they replay it.
+    actions: list[Array]  # of each episode, if they were kept. With its seed, they replay it.
     play: str = UNKNOWN
     memory: str = UNKNOWN
     idle_returns: Any = 0.0  # the part of the returns that no action earned: see `EpisodeLog.settle`

@@ -33,7 +33,7 @@ def _merged(results: list[Evaluation]) -> dict[str, Any]:
     """Several runs as one line: their means, with an interval across the runs and the episodes."""
     summaries = [result.summary for result in results]
     half = half_width_of_runs([run.mean_return for run in results], [run.ci95 for run in results])
-    merged = summaries[0] | {"ci95": half}
+    merged: dict[str, Any] = summaries[0] | {"ci95": half}
     for key in merged.keys() & _MEANS_OVER_RUNS:
         known = [summary[key] for summary in summaries if summary[key] is not None]
         merged[key] = float(np.mean(known)) if known else None

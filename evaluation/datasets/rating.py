@@ -28,7 +28,7 @@ def rate(recording: Games, number: int) -> dict[str, Any]:
     )
     scores = None
     if game.finished and ceiling is not None:
-        played = Played(np.array([game.total]), np.array([len(game.actions)]), np.array([game.success]))
+        played = Played(np.array([game.total]), np.array([len(game.actions)]), np.array([game.success]), [])
         scores = Scale(measure_of(env_id), floor, np.array([ceiling])).scores(played)
     rating = {
         "id": env_id,

@@ -83,6 +83,12 @@ def test_a_lone_runs_interval_is_that_of_its_episodes_and_copies_add_nothing():
     assert (low, high) == (0, 1)
 
 
+def test_runs_that_differ_or_never_won_leave_doubt():
+    table = pa.benchmark({"two": ["random", "heuristic"], "lost": "random"}, PUZZLE, 20, references=False)
+    assert row_of(table, "two", PUZZLE)["ci95"] > 5 * pa.evaluate("heuristic", PUZZLE, 20).ci95
+    assert table.iqm("lost").high == pytest.approx(3 / 20, rel=0.05)
+
+
 def test_one_episode_gives_no_interval():
     table = pa.benchmark("heuristic", PUZZLE, 1, references=False)
     assert table.iqm("heuristic")[1:] == (None, None)

@@ -40,6 +40,7 @@ def test_rows_replay_in_a_single_environment(cli):
 def test_the_score_runs_from_random_to_expert():
     for agent, score in (("random", 0), ("expert", 1)):
         assert evaluate("Puzzle8-v0", agent, 10, 1, {}).summary["score"] == score
+    assert pa.evaluate("random", "Match3Swap-v0", 120).score == 0
 
 
 def test_the_text_says_why_there_is_no_score():
@@ -78,7 +79,7 @@ def test_a_puzzles_score_is_the_experts_moves_over_the_agents(options):
 
 
 def test_a_step_with_no_move_costs_a_puzzles_score():
-    played = Played(np.array([-8.0]), np.array([5]), np.array([True]), idle_returns=np.array([-3.0]))
+    played = Played(np.array([-8.0]), np.array([5]), np.array([True]), [], idle_returns=np.array([-3.0]))
     assert Scale("moves", -200, np.array([-4.0])).scores(played) == [0.5]
 
 
@@ -112,11 +113,11 @@ def test_an_agent_that_never_won_may_still_win_now_and_then():
     [("Match3Swap-v0", 20, True), ("Match3Swap-v0", 1000, False), ("Puzzle8-v0", 20, False)],
 )
 def test_a_stored_score_of_another_definition_moves_aside(env_id, episodes, holds):
-    stored = {"id": env_id, "episodes": episodes, "expert_episodes": 20, "score": 0.5, "ci95": 0.0}
+    stored = {"id": env_id, "episodes": episodes, "expert_episodes": 20, "score": 0.5, "ci95": 1.0}
     stored |= {"mean_return": 1, "random_return": 0, "expert_return": 3}
     read = EVALUATION_FORMAT.upgrade(stored | {"format_version": 1}, "")
     moved = {} if holds else {"score": None, "earlier_score": 0.5}
-    assert read == stored | moved | {"ci95": pytest.approx(6 / episodes)}
+    assert read == stored | moved | {"ci95": pytest.approx(np.hypot(1 + 3 / episodes, 6 / episodes))}
 
 
 @pytest.mark.parametrize(

@@ -115,3 +115,13 @@ def test_a_reference_is_no_sample_of_runs():
     assert aggregates.probability_of_improvement(ours, [one._replace(reference=True)]).low == pytest.approx(
         0.025**0.2
     )
+
+
+def test_the_rivals_luck_counts_too():
+    ours = [Runs(np.ones(5), 0.01)]
+    assert aggregates.probability_of_improvement(ours, [Runs(np.zeros(5), 2.0)]) == (1, 0, 1)
+
+
+def test_many_runs_on_one_id_do_not_make_up_for_few_on_another():
+    _, low, _ = aggregates.profile([Runs(np.ones(1), 0.1), Runs(np.ones(1000), 0.1)], [0.5])
+    assert low < 0.5

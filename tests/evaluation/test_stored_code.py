@@ -6,6 +6,7 @@ from pathlib import Path
 
 import gymnasium as gym
 import pytest
+from support import RELEASED
 
 import pocket_arcade as pa
 from pocket_arcade.agents import make_agent
@@ -59,3 +60,15 @@ def test_a_data_set_holds_its_opponent_back(minari_root):
         data.recover_environment()
     assert not MARK.exists()
     assert data.recover_environment(opponent=OPPONENT).unwrapped.game.opponent.name == OPPONENT
+
+
+@pytest.mark.parametrize("place", ["plan", "variant"])
+def test_a_sweep_is_not_resumed_with_stored_code(cli, place):
+    path = shutil.copytree(RELEASED / "sweep", Path("sweep")) / "sweep.json"
+    stored = json.loads(path.read_text())
+    if place == "plan":
+        stored["options"]["opponent"] = OPPONENT
+    else:
+        stored |= {"search": {"options.opponent": [OPPONENT]}, "variants": [{"options.opponent": OPPONENT}]}
+    path.write_text(json.dumps(stored))
+    assert "would run code" in cli("sweep", "Puzzle8-v0", "--out", "sweep", "--resume").err
