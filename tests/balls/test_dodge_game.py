@@ -78,6 +78,26 @@ def test_the_ship_slides_along_a_wall():
     assert state.ship[0] == pytest.approx([315, 300 + 8 / math.sqrt(2)])
 
 
+@pytest.mark.parametrize(
+    ("action", "start", "corner"), [(UP_LEFT, (7, 7), [5, 5]), (DOWN_RIGHT, (313, 561), [315, 563])]
+)
+def test_the_ship_stops_in_a_corner(action, start, corner):
+    env, state = staged([(160, 284)], [(0, 0)], ship=start)
+    env.step(action)
+    assert state.ship[0].tolist() == corner
+
+
+def test_entities_as_near_as_each_other_come_in_the_order_of_their_launch():
+    offsets = np.array([(50, 0), (0, -50), (20, 0), (-30, 40)])
+    env, _ = staged(offsets + np.array([160, 284]), np.zeros((4, 2)), observation="entities")
+    assert env.step(STAY)[0][:4, 1:3] == pytest.approx(offsets[[2, 0, 1, 3]] / 100)
+
+
+def test_a_ball_at_the_edge_of_sight_is_unseen():
+    env, _ = staged([(260, 284), (160, 383.5)], np.zeros((2, 2)), observation="entities")
+    assert env.step(STAY)[0][:, 0].sum() == 1
+
+
 @pytest.mark.parametrize(("offset", "touched"), [(9.95, True), (10, False)])
 def test_a_graze_within_a_step_ends_the_episode_at_that_frame(offset, touched):
     env, state = staged([(168, 284 + offset)], [(-2, 0)], max_steps=1)

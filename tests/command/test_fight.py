@@ -73,6 +73,24 @@ def test_a_waiting_move_counts_from_its_first_button(attack, second):
         assert fight.score == score
 
 
+def test_a_waiting_moves_lock_counts_from_its_first_button():
+    fight = Fight(ARCADE, moves={"plain": "236P", "chord": "236PK"})
+    assert (fight.enter("2 3 6P 6P"), fight.scene[LOCK]) == ([0], 19)
+
+
+def test_a_dropped_frame_keeps_a_charge():
+    assert Fight(ARCADE, drop_chance=0.1).enter("4 " * 60 + "6 6 6P 6P 6P") == [4]
+
+
+def test_nine_counters_are_no_success():
+    env, score, ended = gym.make(PRESS), 0, False
+    expert, (scene, info) = make_agent("expert", env), env.reset(seed=0)
+    while not ended:
+        scene, reward, ended, _, info = env.step(expert.act(scene, info) if scene[LANDED] else 0)
+        score += reward
+    assert (score, info["is_success"]) == (9, False)
+
+
 def test_a_wider_window_pays_once_an_attack():
     fight = Fight(PRESS)
     fight.env.set_wrapper_attr("window", 129)

@@ -125,6 +125,56 @@ def test_throws_break_each_other_and_lose_to_hits_and_jumps():
     assert Fight("5PK", "8 5").lost == [0, 0]
 
 
+@pytest.mark.parametrize("late", [0, 1])
+def test_no_throw_catches_just_after_a_stun(late):
+    throw, free = MOVES["throw"], Fight("5P 5", "5", 540).free_again(1)
+    pressed = free + BODY["throw_protection"] - throw["startup"] - throw["active"] + late
+    fight = Fight(f"5P 5*{pressed - 1} 5PK 5", "5", 540)
+    assert "throw" in fight.actions[0]
+    assert fight.lost[1] == MOVES["jab"]["damage"] + late * throw["damage"]
+
+
+@pytest.mark.parametrize("late", [0, 1])
+def test_a_cancel_is_allowed_for_a_third_of_the_recovery(late):
+    kick = MOVES["low kick"]
+    pressed = kick["startup"] + BODY["hit_freeze"] + kick["active"] + kick["recovery"] // 3 - 1 + late
+    assert ("fireball" in Fight(f"2K 5*{pressed - 3} 2 3 6P 5", "5").actions[0]) != late
+
+
+@pytest.mark.parametrize("late", [0, 1])
+def test_a_missed_kicks_leg_can_be_hit_for_half_of_its_recovery(late):
+    kick = MOVES["roundhouse"]
+    pressed = kick["active"] + kick["recovery"] // 2 - 1 + late
+    assert Fight("5K 5", f"5*{pressed} 5K 5", 1500).lost == [kick["damage"] * (not late), 0]
+
+
+@pytest.mark.parametrize("early", [0, 1])
+def test_a_press_waits_for_the_frames_of_the_input_buffer(early):
+    pressed = Fight("5P 5", "5", 5000).free_again(0) - BODY["input_buffer"] + 1 - early
+    assert ("roundhouse" in Fight(f"5P 5*{pressed - 1} 5K 5", "5", 5000).actions[0]) != early
+
+
+@pytest.mark.parametrize("late", [0, 1])
+def test_the_dragon_punch_is_invulnerable_for_its_first_frames_alone(late):
+    kick, starts = MOVES["roundhouse"], 4
+    pressed = starts + MOVES["dragon punch"]["invulnerable"] - 1 - kick["startup"] + late
+    assert Fight("5 5 6 2 3P 5", f"5*{pressed} 5K 5", 1200).lost[0] == late * kick["damage"]
+
+
+def test_against_a_wall_the_attacker_is_pushed_back():
+    wall = DATA["round"]["wall"]
+    fight = Fight("5P 5", "5", places=[wall - 600, -wall])
+    assert fight.distances[-1] - 600 == sum(range(MOVES["jab"]["push"], 0, -BODY["friction"]))
+
+
+def test_the_last_step_plays_only_the_frames_that_are_left():
+    env = gym.make("Duel-v0").unwrapped
+    start = env.reset(seed=0)[0][OWN + X]
+    env.batch.state.observation[0, CLOCK] = 3
+    observation, _, terminated, *_ = env.step(pad_number("6"))
+    assert (observation[OWN + X] - start, terminated) == (3 * BODY["forward_speed"], True)
+
+
 def test_fireballs_meet_and_are_jumped_or_spun_through():
     fireball = "2 3 6P 5"
     met = Fight(fireball, fireball, distance=2400)

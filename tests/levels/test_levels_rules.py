@@ -9,6 +9,7 @@ from levels.levels_oracle import FRAME, Oracle, cells_of
 
 from pocket_arcade.envs.core.state import copy_state
 from pocket_arcade.envs.levels import rules
+from pocket_arcade.envs.levels.board import extent
 from pocket_arcade.envs.levels.clearing import NO_SWAP, clear_wave
 from pocket_arcade.envs.levels.gravity import settle
 from pocket_arcade.envs.levels.level_files import has_room
@@ -57,6 +58,7 @@ WAVES = {
         NO_SWAP,
         "_ _ _ _/_ _ . _/_ . _ .",
     ),
+    "of colours as common, the first": ("R R R- @/B B . B", NO_SWAP, "_ _ _ _/B B . B"),
     "a colour bomb and a plain tile": ("@ R B/B . R", swap(0, 0, "right"), "_ _ B/B . _"),
     "two line clearers": (". . ./R- B- ./. . .", swap(1, 0, "right"), ". _ ./_ _ _/. _ ."),
     "a line clearer and a bomb": (
@@ -106,6 +108,7 @@ FALLS = {
     "from the left first": ("R 1 B/1 _ 1", ". 1 B/1 R 1"),
     "from the right": ("1 1 B/1 _ 1", "1 1 ./1 B 1"),
     "a fall before a slide": ("R 1/_ _", ". 1/R ."),
+    "from above the longest gap": ("R 1/" + "# 1/" * 10 + "1 _", ". 1/" + "# 1/" * 10 + "1 R"),
     "not through a wall": ("R B R/1 1 1/_ _ _", "R B R/1 1 1/_ _ _"),
 }
 
@@ -198,6 +201,12 @@ def test_generated_levels_are_varied_and_fair():
         assert sum(level.goals) == level.total > 0 and not any(level.goals[level.colors : 6])
     assert set(observations[:, -2]) == {4, 5, 6}
     assert len({row[:144].tobytes() + row[288:].tobytes() for row in observations}) > 390
+
+
+def test_generated_levels_have_four_colours_on_up_to_64_cells():
+    envs = gym.make_vec(ID, 400)
+    in_four_colors = envs.reset(seed=0)[0][:, -2] == 4
+    assert max(np.prod(extent(board)) for board in envs.batch.state.board[in_four_colors]) == 64
 
 
 def test_an_episode_ends_on_its_last_move_and_an_illegal_swap_is_no_move():

@@ -175,6 +175,31 @@ def test_the_smallest_swap_board_always_has_a_swap_and_no_run(colors):
         observations, *_, infos = envs.step(infos["action_mask"].argmax(axis=1))
 
 
+def test_a_deal_rules_out_one_colour_where_a_row_and_a_column_forbid_the_same():
+    boards = gym.make_vec("Match3Swap-v0", 20_000, rows=5, columns=5, colors=3).reset(seed=0)[0]
+    for forbidden in range(3):
+        last_tiles = boards[(boards[:, [14, 19, 22, 23]] == forbidden).all(axis=1), 24]
+        shares = np.bincount(last_tiles, minlength=3) / len(last_tiles)
+        assert shares == pytest.approx((np.arange(3) != forbidden) / 2, abs=0.15)
+
+
+@pytest.mark.parametrize("reward", ["tiles", "combos"])
+def test_the_totals_add_up_over_an_episode(reward):
+    env, total, ended = make("Match3Swap-v0", reward=reward), 0, False
+    _, info = env.reset(seed=0)
+    while not ended:
+        _, earned, ended, _, info = env.step(int(info["action_mask"].argmax()))
+        total += earned
+        assert (info[reward], info["score"]) == (total, 100 * info["tiles"])
+
+
+def test_clearing_the_last_tile_ends_the_game():
+    _, (observation, reward, terminated, *_) = release_at_once(
+        make(rows=3, columns=3, refill=False), "RRR/BBB/GGG"
+    )
+    assert (observation[-1], reward, terminated) == (4, 9, True)
+
+
 def test_cascades_die_out_on_the_board_that_feeds_them_best():
     env = make(rows=16, columns=16, colors=3)
     rewards = [release_at_once(env, seed=seed)[1][1] for seed in range(500)]

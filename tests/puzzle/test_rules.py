@@ -125,6 +125,20 @@ def test_a_short_scramble_reaches_exactly_the_boards_that_far_from_the_goal(tap,
     assert set(starts(3000, 4, 4, tap=tap, scramble=moves)) == that_far
 
 
+@pytest.mark.parametrize(("rows", "columns"), [(2, 5), (5, 2)])
+def test_a_scramble_of_taps_turns_at_each_tap_on_an_oblong_board(rows, columns):
+    two_away = {board for board, away in distances(rows, columns, True, 2).items() if away == 2}
+    assert set(starts(300, rows, columns, tap=True, scramble=2)) == two_away
+
+
+@pytest.mark.parametrize(("rows", "columns", "far_end"), [(2, 10, 10), (10, 2, 1)])
+def test_a_tap_slides_the_whole_of_the_longest_line(rows, columns, far_end):
+    env = make(rows, columns, tap=True)
+    env.reset(options={"board": moved(goal(20), columns, far_end, tap=True)})
+    observation, _, terminated, *_ = env.step(19)
+    assert tuple(observation) == goal(20) and terminated
+
+
 def test_a_scramble_that_comes_home_goes_on():
     assert {distances(2, 2)[board] for board in starts(20, 2, 2, scramble=12)} == {1}  # a ring of 12 boards
 
