@@ -41,7 +41,7 @@ def top_speed(velocities: Array) -> float:
     squared = 0  # as its bits, which sort as the number does, since LLVM vectorises only an integer maximum
     for ball in range(len(velocities)):
         vx, vy = pair_at(velocities, ball)
-        squared = max(squared, np.float64(vx * vx + vy * vy).view(np.int64))
+        squared = max(squared, int(np.float64(vx * vx + vy * vy).view(np.int64)))
     return float(np.sqrt(np.int64(squared).view(np.float64)))
 
 

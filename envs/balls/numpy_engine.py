@@ -7,7 +7,7 @@ import numpy as np
 from pocket_arcade.envs.balls import compiled_engine
 from pocket_arcade.envs.balls.neighbours import Discs
 from pocket_arcade.envs.balls.numpy_crowd import Crowd, advance_frame, collide_all, mix_array
-from pocket_arcade.envs.balls.physics import INDEX_BITS, MAX_FRAME_TRAVEL, ROUNDING, TOO_FAST, Box
+from pocket_arcade.envs.balls.physics import INDEX_BITS, INDEX_MASK, MAX_FRAME_TRAVEL, ROUNDING, TOO_FAST, Box
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.jit.kernel import uncompiled
 
@@ -79,7 +79,8 @@ class SmallWorld:
             discs = Discs(positions.data, velocities.data, self._radii.data, self._smallest, self._largest)  # type: ignore[arg-type]
             pairs = np.array(_overlapping(discs, order.data, near.tolist()), np.uint64)
             for pair in pairs[mix_array(pairs).argsort()] if len(pairs) > 1 else pairs:
-                _collide(discs, pair, self._box.restitution)
+                radii = discs.radii[pair >> INDEX_BITS], discs.radii[pair & INDEX_MASK]
+                _collide(discs.positions, discs.velocities, pair, *radii, self._box.restitution)
 
 
 def _overlapping(discs: Discs, order: memoryview, near: list[int]) -> list[int]:

@@ -56,7 +56,7 @@ def in_sight(x: float, y: float, positions: Array, first: int) -> int:
     bits = 0
     for ball in range(min(len(positions) - first, WORD)):
         ball_x, ball_y = pair_at(positions, first + ball)
-        bits |= np.int64((ball_x - x) ** 2 + (ball_y - y) ** 2 < SIGHT**2) << ball
+        bits |= int((ball_x - x) ** 2 + (ball_y - y) ** 2 < SIGHT**2) << ball
     return bits
 
 
@@ -82,11 +82,11 @@ def sense(seen: Array, ship: Array, positions: Array, velocities: Array, box: Bo
             is_nearer = nearness > seen[place]
             nearest[sector if is_nearer else SECTORS] = ball
             seen[place] = max(seen[place], np.float32(nearness))
-            filled |= np.int64(is_nearer) << sector
+            filled |= int(is_nearer) << sector
     while filled:
         sector = lowest_bit(filled)
         filled &= filled - 1
-        ball, readings = np.int64(nearest[sector]), seen[sector * READINGS :]
+        ball, readings = int(np.int64(nearest[sector])), seen[sector * READINGS :]
         (ball_x, ball_y), (vx, vy) = pair_at(positions, ball), pair_at(velocities, ball)
         dx, dy = ball_x - x, ball_y - y
         distance, across = (
