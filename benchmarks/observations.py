@@ -49,9 +49,7 @@ def run(data: Path | None = None) -> dict[str, Any]:
 def _row(env_id: str, kinds: Figures) -> list[str]:
     written = [kinds.get("flat"), kinds.get("planes") or kinds.get("entities")]
     shares = [
-        f"{rate['write'] / rate['copy']:.2f} of a copy, {rate['write'] / rate['step']:.2f} of a step"
-        if rate
-        else ""
+        f"{times(rate['write'] / rate['copy'])}/{times(rate['write'] / rate['step'])}" if rate else ""
         for rate in written
     ]
     frames = kinds.get("pixels")
@@ -62,8 +60,8 @@ def _row(env_id: str, kinds: Figures) -> list[str]:
 def tabulate(figures: Figures) -> str:
     heads = (
         "Id",
-        "Speed of `flat`",
-        "Speed of `planes` or `entities`",
+        "`flat`",
+        "`planes` or `entities`",
         "`pixels` per second",
         "To `rgb_array`",
     )

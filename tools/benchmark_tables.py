@@ -128,17 +128,13 @@ def startup(figures: Figures) -> str:
 
 def growth(figures: Figures) -> str:
     kinds = {
-        "worlds": "worlds",
-        "boards": "boards",
-        "frames": "frames",
-        "video_memory": "frames (peak memory)",
+        "worlds": "Ten times the worlds cost",
+        "boards": "Ten times the boards cost",
+        "frames": "Ten times the frames cost",
+        "video_memory": "Their peak memory is",
     }
-    rows = [
-        (what, f"`{name}`", times(cost))
-        for kind, what in kinds.items()
-        for name, cost in figures[kind].items()
-    ]
-    return table(("Ten times the", "Of", "Costs"), rows, 2)
+    costs = {kind: [f"{times(cost)} for `{name}`" for name, cost in figures[kind].items()] for kind in kinds}
+    return "\n".join(f"- {what} {', '.join(costs[kind])}." for kind, what in kinds.items())
 
 
 def physics(figures: Figures) -> str:

@@ -36,10 +36,13 @@ CHARTS = {"steps": charts.steps, "peers": charts.peers, "physics": charts.physic
 
 def publish(name: str, kept: Path) -> None:
     result = json.loads(kept.read_text())
-    source = f"`make benchmarks PARTS={name}` on {result['hardware']}, {result['date']}."
+    source = f"`PARTS={name}`, {result['date']}"
     versions = ", ".join(f"{library} {number}" for library, number in result["versions"].items())
     block = f"{TABLES[name](result['figures'])}\n\n<sub>{source}</sub>"
-    fill(DOCS / "benchmarks.md", {name: block, "versions": f"Versions: {versions}."})
+    fill(
+        DOCS / "benchmarks.md",
+        {name: block, "versions": f"Measured on {result['hardware']}, with {versions}."},
+    )
     if name in CHARTS:
         CHARTS[name](result["figures"], DOCS / "media")
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pocket_arcade.agents.policies.base import Expert
+from pocket_arcade.envs.balls.dodge_engine import Scratch, scratch_for
 from pocket_arcade.envs.balls.env import Balls
 from pocket_arcade.envs.balls.rules import (
     FRAMES_PER_STEP,
@@ -16,11 +17,9 @@ from pocket_arcade.envs.balls.rules import (
     TOUCH,
     Arenas,
     Rules,
-    Scratch,
     inside,
     launch,
     move_balls,
-    scratch_for,
     ship_velocity,
 )
 from pocket_arcade.envs.core.rng import mix

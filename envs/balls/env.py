@@ -6,6 +6,7 @@ import numpy as np
 from gymnasium import spaces
 
 from pocket_arcade.envs.balls import physics, rules
+from pocket_arcade.envs.balls.dodge_engine import scratch_for
 from pocket_arcade.envs.balls.physics import BALLS, FRAMES_PER_SECOND, HEIGHT, WIDTH, Engine
 from pocket_arcade.envs.balls.rules import FRAMES_PER_STEP, HEADINGS, Arenas, Rules
 from pocket_arcade.envs.balls.sensors import observation_bounds
@@ -82,13 +83,13 @@ class Balls(Game[Arenas]):
 
     def step(self, state: Arenas, actions: Array, active: Array) -> None:
         if self.engine == "compiled":
-            _step(self.rules, state, self.headings(actions), active, rules.scratch_for(self.balls))
+            _step(self.rules, state, self.headings(actions), active, scratch_for(self.balls))
         else:
             rules.step_with_numpy(self.rules, state, self.headings(actions), active)
 
     def play_frame(self, state: Arenas, actions: Array) -> None:
         """For a view: a step of one frame, on its own copy of one world."""
-        one_frame, scratch = self.rules._replace(frames=1), rules.scratch_for(self.balls)
+        one_frame, scratch = self.rules._replace(frames=1), scratch_for(self.balls)
         _step(one_frame, state, self.headings(actions), np.ones(1, np.bool_), scratch)
 
     def describe(self, state: Arenas) -> str:

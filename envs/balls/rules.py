@@ -9,9 +9,7 @@ import numpy as np
 
 from pocket_arcade.envs.balls import numpy_crowd
 from pocket_arcade.envs.balls.compiled_engine import pair_at
-from pocket_arcade.envs.balls.dodge_engine import Scratch as Scratch
-from pocket_arcade.envs.balls.dodge_engine import advance_frame
-from pocket_arcade.envs.balls.dodge_engine import scratch_for as scratch_for
+from pocket_arcade.envs.balls.dodge_engine import Scratch, advance_frame
 from pocket_arcade.envs.balls.physics import RADIUS, Box
 from pocket_arcade.envs.balls.physics import TOUCH as TOUCH
 from pocket_arcade.envs.balls.sensors import OBSERVATION_SIZE, sense

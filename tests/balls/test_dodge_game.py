@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from pocket_arcade.agents import make_agent
 from pocket_arcade.agents.aids.features import features_for
 from pocket_arcade.envs.balls import World, rules
+from pocket_arcade.envs.balls.dodge_engine import scratch_for
 
 ID = "BallDodge-v0"
 STAY, UP, UP_RIGHT, RIGHT, DOWN_RIGHT, DOWN, DOWN_LEFT, LEFT, UP_LEFT = range(9)
@@ -143,7 +144,7 @@ def test_the_games_own_engine_agrees_with_a_worlds_in_a_pile_and_at_the_walls(ba
     velocities = rng.normal(0, ball_speed, (balls, 2))
     world = World(positions, velocities, restitution=restitution)
     for _ in range(100):
-        rules.move_balls(game.rules, positions, velocities, balls, rules.scratch_for(balls))
+        rules.move_balls(game.rules, positions, velocities, balls, scratch_for(balls))
     world.step(100)
     assert (positions == world.positions).all() and (velocities == world.velocities).all()
 

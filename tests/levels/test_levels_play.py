@@ -91,7 +91,7 @@ def test_planes_and_flat_hold_what_the_manual_says():
 @pytest.mark.parametrize("kind", ["planes", "flat", "pixels"])
 def test_the_manual_gives_each_observations_shape(kind):
     shape = gym.make(ID, observation=kind).observation_space.shape
-    assert f'| `"{kind}"` | {shape} |' in (ROOT / "docs" / "levels.md").read_text("utf-8")
+    assert f'`"{kind}"` has the shape {shape}' in (ROOT / "docs" / "levels.md").read_text("utf-8")
 
 
 def test_pixels_tell_every_kind_of_cell_and_every_count_apart():
