@@ -9,14 +9,21 @@ from itertools import groupby, pairwise
 from statistics import median_high, mode
 from typing import Any, NamedTuple, TypeAlias
 
-from pocket_arcade.cli.board_lines import END, Line, Note, counts_from, read_lines
+from pocket_arcade.cli.board_lines import BY_COLUMN, END, Line, Note, counts_from, read_lines
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.notation import WORD, Shape
 
 MAX_OTHER_COLUMNS = 3
+FEWEST_ROWS = 3  # of a board whose tiles may repeat
 SHORTEST_LINE = 9  # in tiles, of a board that may have names and other columns beside it
-FEWEST_NUMBERED = 5  # rows; fewer often begin with 0, 1, 2 by chance
-_TWO_READINGS = "the first column may be tiles or row numbers; add a header, or part the tiles by spaces"
+# Where two readings both give boards, each of these is an error.
+_HEADER_OR_TILES = (
+    "the first row may be tiles or pandas's header; put # before a header, or part the tiles by spaces"
+)
+_INDEX_OR_TILES = "the first column may be tiles or row numbers; add a header, or part the tiles by spaces"
+_ROWS_OR_COLUMNS = (
+    'the outer keys may be columns or rows; save lists of rows, as to_json(orient="values") does'
+)
 _SIZE = re.compile(r"(?:\D*[:=])?\s*(\d\d?)(?:\s*[\s,;x\xd7]\s*(\d\d?))?[\s,;]*", re.IGNORECASE)
 
 
@@ -34,7 +41,8 @@ class _Trim(NamedTuple):
 
     rows: list[Line]
     message: str
-    is_likely: bool = False  # even if the whole table can be read too
+    doubt: str = ""  # the error if the whole table can be read too; without one, the whole table counts
+    is_sure: bool = False  # what is left out is written unlike the tiles
 
 
 @dataclass(frozen=True)
@@ -49,10 +57,22 @@ class BoardReader:
     max_side: int
     tiles_differ: bool  # so a grid shows where it ends
     example: str
+    can_be_solved: Callable[[Array], bool] = lambda tiles: True
 
     def boards(self, text: str, shape: Shape | None = None) -> Found:
         """Boards and notes, in the file's order. `shape` is for boards without row breaks."""
-        items = list(read_lines(text, self.board_like))
+        found = self._read(text, shape, by_column=True)
+        if table := next((item for item in found if item[1] == BY_COLUMN), None):
+            by_row = self._read(text, shape, by_column=False)
+            if _sound(by_row) and not _faults(by_row):
+                if _faults(found):
+                    return by_row
+                if _grids_in(by_row) != _grids_in(found):
+                    return [Note(table.number, _ROWS_OR_COLUMNS, is_fault=True)]
+        return found
+
+    def _read(self, text: str, shape: Shape | None, by_column: bool) -> Found:
+        items = list(read_lines(text, self.board_like, by_column))
         found = self._among([item for item in items if isinstance(item, Line)], shape)
         return sorted([*(item for item in items if isinstance(item, Note)), *found], key=lambda item: item[0])
 
@@ -139,38 +159,44 @@ class BoardReader:
     def _tables(self, rows: list[Line]) -> Found:
         """Empty lines part boards, unless the rows make boards only when they are taken together."""
         header = rows[0].cells if _is_pandas_header(rows[0]) else None
+        repeated = None if header and self._may_be_a_row(rows[0], rows[1:]) else header
+        headers = {at for at, row in enumerate(rows) if row.cells == (repeated if at else header)}
         starts = [
             at
             for at, row in enumerate(rows)
-            if not at or row.cells == header or (row.after_gap and rows[at - 1].cells != header)
+            if not at or at in headers or (row.after_gap and at - 1 not in headers)
         ]
         trims = [self._without_header, self._without_index, self._without_other_columns]
         pieces = pairwise([*starts, len(rows)])
-        apart = [item for start, stop in pieces for item in self._table(rows[start:stop], trims)]
+        parted = [row._replace(is_parted=True) for row in rows] if len(starts) > 1 else rows
+        apart = [item for start, stop in pieces for item in self._table(parted[start:stop], trims)]
         if len(starts) > 1 and _faults(apart):
             joined = self._table(rows, trims)
-            if not _faults(joined) and _sound(joined) >= _sound(apart):
+            if _can_be_read(joined) and _sound(joined) >= _sound(apart):
                 return [Note(rows[0].number, "read the rows from here on across empty lines"), *joined]
         return apart
+
+    def _may_be_a_row(self, head: Line, body: list[Line]) -> bool:
+        """Whether 0,1,2 could stand in a grid among these rows, even more than once."""
+        grid = "\n".join([head.text] * FEWEST_ROWS)
+        return _is_written_like(head, body) and isinstance(self._board(head, grid), Board)
 
     def _table(self, rows: list[Line], trims: Sequence[Callable[[list[Line]], _Trim | None]]) -> Found:
         """The boards of the whole table, or of a trimmed one if that gives more of them."""
         best = self._grids(rows)
         for later, trim in enumerate(trims, 1):
-            if not (trimmed := trim(rows)) or not (trimmed.is_likely or _faults(best)):
+            if not (trimmed := trim(rows)) or (_can_be_read(best) and not trimmed.doubt):
                 continue
-            other = [
-                Note(rows[0].number, f"skipped {trimmed.message}"),
-                *self._table(trimmed.rows, trims[later:]),
-            ]
-            if _sound(other) > _sound(best) or (_faults(best) and not _faults(other)):
-                best = other
-            elif trimmed.is_likely and _faults(other) <= _faults(best):
-                is_usual = (len(rows), len(rows[0].cells)) in self.line_shapes.values() and not _faults(best)
-                doubt = Note(rows[0].number, f"read as tiles what may be {trimmed.message}")
-                if not is_usual and not _faults(best) and len(trimmed.rows) == len(rows) < FEWEST_NUMBERED:
-                    return [Note(rows[0].number, _TWO_READINGS, is_fault=True)]
-                best = [doubt, *best] if is_usual else other
+            first, rest = rows[0].number, self._table(trimmed.rows, trims[later:])
+            other = [Note(first, f"skipped {trimmed.message}"), *rest]
+            if not _can_be_read(best):
+                is_no_worse = trimmed.doubt and _faults(other) <= _faults(best)
+                best = other if _can_be_read(other) or _sound(other) > _sound(best) or is_no_worse else best
+            elif _can_be_read(other):
+                if trimmed.is_sure or (isinstance(best[0], Board) and not self.can_be_solved(best[0].tiles)):
+                    return other
+                both_have = best[1:] if _sound(best) > max(_sound(other), 1) else []
+                return [Note(first, trimmed.doubt, is_fault=True, is_doubt=True), *both_have]
         return best
 
     def _without_header(self, rows: list[Line]) -> _Trim | None:
@@ -179,9 +205,10 @@ class BoardReader:
             return None
         if len(head.cells) > 1 and (counts_from(0, head.cells) or counts_from(1, head.cells)):
             is_likely = _is_pandas_header(head) and head.delimiter == body[0].delimiter
+            is_sure = not _is_written_like(head, body)
             labels = int(len(body[0].cells) == len(head.cells) + 1)  # as in a printed table
             body = [row._replace(cells=row.cells[labels:], delimiter=" ") for row in body]
-            return _Trim(body, "the numbers of the columns", is_likely)
+            return _Trim(body, "the numbers of the columns", _HEADER_OR_TILES * is_likely, is_sure)
         sides = (
             [int(side) for side in size.groups() if side]
             if (size := _SIZE.fullmatch(" ".join(head.cells)))
@@ -193,12 +220,12 @@ class BoardReader:
 
     def _without_index(self, rows: list[Line]) -> _Trim | None:
         labels = [re.sub(r"\D", "", row.cells[0]) for row in rows]
-        is_likely = counts_from(0, labels) and rows[0].delimiter in (",", ";", "\t") and len(rows) > 1
+        is_likely = counts_from(0, labels) and _is_csv(rows[0]) and len(rows) > 1
         if not (counts_from(0, labels) or (counts_from(1, labels) and len(rows) > 1)):
             return None
-        return _Trim(
-            [row._replace(cells=row.cells[1:]) for row in rows], "the numbers of the rows", is_likely
-        )
+        kept = [row._replace(cells=row.cells[1:]) for row in rows]
+        is_sure = all(row.cells[0].isdecimal() and not "".join(row.cells[1:2]).isdecimal() for row in rows)
+        return _Trim(kept, "the numbers of the rows", _INDEX_OR_TILES * is_likely, is_sure)
 
     def _without_other_columns(self, rows: list[Line]) -> _Trim | None:
         """Where each line holds a board and a few more numbers, such as an id and a length."""
@@ -238,7 +265,7 @@ class BoardReader:
 
     def _stacked(self, tiled: list[tuple[Line, list[Any]]]) -> Found:
         rows, width = [row for row, _ in tiled], len(tiled[0][1])
-        first, height, notes = rows[0], len(rows), list[Board | Note]()
+        first, height = rows[0], len(rows)
         if width > self.max_side:
             height = 1
         elif self.tiles_differ:  # each board has each tile once
@@ -248,13 +275,22 @@ class BoardReader:
             )
         elif first.shape and width in (1, first.shape[1], first.shape[0] * first.shape[1]):
             height = first.shape[0] * first.shape[1] // width
-        elif 1 < width < height - 1 and first.delimiter:
-            notes = [
-                Note(first.number, f"read {height} rows of {width} as one board; empty lines part boards")
-            ]
+        elif 1 < width < height - 1 and self._may_be_several(rows):
+            remedy = f"give --shape {height}x{width} for one, or part them by empty lines"
+            message = f"these {height} rows may be one board or several; {remedy}"
+            return [Note(first.number, message, is_fault=True, is_doubt=True)]
         if len(rows) % height:
             return [Note(first.number, f"these {len(rows)} rows do not make boards of {height} rows", True)]
-        return notes + [self._grid(rows[at : at + height]) for at in range(0, len(rows), height)]
+        return [self._grid(rows[at : at + height]) for at in range(0, len(rows), height)]
+
+    def _may_be_several(self, rows: list[Line]) -> bool:
+        if len(rows) > self.max_side or rows[0].is_parted or not rows[0].delimiter or "[[" in rows[0].text:
+            return False
+        heights = [height for height in range(FEWEST_ROWS, len(rows) + 1) if len(rows) % height == 0]
+        readings = (
+            [self._grid(rows[at : at + step]) for at in range(0, len(rows), step)] for step in heights
+        )
+        return sum(not _faults(found) for found in readings) > 1
 
     def _grid(self, rows: list[Line]) -> Board | Note:
         """Dropping a table's empty cells would move tiles to other columns."""
@@ -290,8 +326,18 @@ class BoardReader:
         return any(2 * len([*filter(self.tile_word.fullmatch, words)]) > len(words) for words in parts)
 
 
+def _is_csv(row: Line) -> bool:
+    return row.delimiter in (",", ";", "\t") and not re.search(r"[\[({]", row.text)
+
+
 def _is_pandas_header(row: Line) -> bool:
-    return row.delimiter in (",", ";", "\t") and len(row.cells) > 1 and counts_from(0, row.cells)
+    return _is_csv(row) and len(row.cells) > 1 and counts_from(0, row.cells)
+
+
+def _is_written_like(line: Line, others: list[Line]) -> bool:
+    """With the same quotes, decimal points and spaces as one of the others."""
+    marks = [set(re.sub(r"\d", "", each.text.strip())) for each in (line, *others)]
+    return marks[0] in marks[1:]
 
 
 def _lengths(line: Line) -> list[int]:
@@ -300,6 +346,15 @@ def _lengths(line: Line) -> list[int]:
 
 def _sound(found: Found) -> int:
     return sum(isinstance(item, Board) for item in found)
+
+
+def _grids_in(found: Found) -> list[Any]:
+    return [item.tiles.tolist() for item in found if isinstance(item, Board)]
+
+
+def _can_be_read(found: Found) -> bool:
+    """In one way, or in several."""
+    return not any(isinstance(item, Note) and item.is_fault and not item.is_doubt for item in found)
 
 
 def _faults(found: Found) -> int:

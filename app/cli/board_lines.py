@@ -11,6 +11,7 @@ from pocket_arcade.envs.notation import MAX_CHARACTERS, WORD, Shape, plain
 
 MAX_LINES = 1_000_000
 BOARD_KEYS = ("board", "boards", "tiles", "data")  # pandas writes "data"
+BY_COLUMN = "read each outer key as a column, which is what pandas writes by default"
 _QUOTED = r'(?<![^\n,;\t])"(?:[^"]|"")*+"(?![^\n,;\t])'
 _RECORD = re.compile(rf"(?:{_QUOTED}|\[[-+\w\s,.]*+\]|.)*+\n")  # a cell or a list may go on over lines
 _ENCLOSED = re.compile(r'"[^"]*+"|\[[^\[\]]*+\]')
@@ -26,6 +27,7 @@ class Line(NamedTuple):
     delimiter: str = ""  # none in JSON, and where a header has said what the cells are
     after_gap: bool = False
     shape: Shape | None = None  # of a board without row breaks
+    is_parted: bool = False  # empty lines part the grids of its table
 
 
 END = Line(0, "", [])  # of a table
@@ -37,6 +39,7 @@ class Note(NamedTuple):
     number: int
     message: str
     is_fault: bool = False
+    is_doubt: bool = False  # the fault is that there are two readings
 
 
 class _Value(NamedTuple):
@@ -44,14 +47,14 @@ class _Value(NamedTuple):
     content: Any  # text, or a list or dict of values
 
 
-def read_lines(text: str, board_like: re.Pattern[str]) -> Iterator[Line | Note]:
-    """`board_like` finds text that is meant as a whole board."""
+def read_lines(text: str, board_like: re.Pattern[str], by_column: bool) -> Iterator[Line | Note]:
+    """`board_like` finds text that is meant as a whole board. `by_column` is for tables in JSON."""
     if text.count("\n") >= MAX_LINES:
         raise ValueError(f"the input is over the limit of {MAX_LINES:,} lines")
     bare = re.sub(r"(?m)^(?:#|//|```).*", "", text)
     whole = _parsed(bare, 1) if bare.lstrip().startswith(("[", "{")) else None
     if isinstance(whole, _Value):
-        yield from _json_lines(whole, board_like)
+        yield from _json_lines(whole, board_like, by_column)
     elif not _JSON_START.search(bare):
         yield from _text_lines(text, 1, board_like)
     else:  # JSON Lines, perhaps under a title
@@ -61,7 +64,7 @@ def read_lines(text: str, board_like: re.Pattern[str]) -> Iterator[Line | Note]:
                 yield from _text_lines(part, number, board_like)
             else:
                 value = _parsed(part, number)
-                yield from _json_lines(value, board_like) if isinstance(value, _Value) else [value]
+                yield from _json_lines(value, board_like, by_column) if isinstance(value, _Value) else [value]
             number += part.count("\n")
 
 
@@ -182,7 +185,7 @@ def _parsed(text: str, first_line: int) -> _Value | Note:
 
 
 def _json_lines(
-    value: _Value, board_like: re.Pattern[str], shape: Shape | None = None
+    value: _Value, board_like: re.Pattern[str], by_column: bool, shape: Shape | None = None
 ) -> Iterator[Line | Note]:
     """A list or an object of plain values is a line, and one of such lines is a table."""
     number, content = value
@@ -197,8 +200,8 @@ def _json_lines(
         if "goal" in content:
             yield Note(content["goal"].line, "a file's goal is not read: delete it, and give --goal", True)
         parts, shape = [content[key] for key in kept if key != "goal"], _stated_shape(content) or shape
-        if table := _by_index(content):
-            yield Note(number, "read each outer key as a column, which is what pandas writes by default")
+        if by_column and (table := _by_index(content)):
+            yield Note(number, BY_COLUMN)
             parts = table
     elif not keys and not all(isinstance(part.content, str) for part in parts):
         parts = [part for part in parts if _may_hold_board(part, board_like)]  # the rest are names
@@ -208,7 +211,7 @@ def _json_lines(
         return
     yield END
     for part in parts:
-        yield from _json_lines(part, board_like, shape)
+        yield from _json_lines(part, board_like, by_column, shape)
     yield END
 
 

@@ -66,7 +66,7 @@ def command(
 
     size = read_shape(shape) or shape_of_goal(goal)
     goal_tiles(goal, size)  # a bad goal is reported once, and not for every board
-    boards = input_boards(board, file, size, board_reader(), only_one=out is not None)
+    boards = input_boards(board, file, size, board_reader(goal), only_one=out is not None)
     threads = jobs if settings["optimal"] else 1
     solver = _solver(agent, beam, threads, settings)
 
@@ -84,9 +84,13 @@ def command(
             _animate(found.tiles, solution, settings["tap"], out)
 
 
-def board_reader() -> BoardReader:
+def board_reader(goal: str = "blank-last") -> BoardReader:
+    from pocket_arcade.agents.puzzle.goals import read_goal
     from pocket_arcade.cli.board_files import BoardReader
     from pocket_arcade.envs.puzzle import boards, rules
+
+    def can_be_solved(tiles: Array) -> bool:
+        return bool(read_goal(goal, tiles.shape).reaches(tiles.reshape(1, -1))[0])
 
     tile, mark = r"(?:\d\d?(?:\.0*)?|[_x])", r"[\da-f_x]"
     board_like = (
@@ -102,6 +106,7 @@ def board_reader() -> BoardReader:
         rules.MAX_SIDE,
         tiles_differ=True,
         example="8 6 7 / 2 5 4 / 3 0 1, where 0 is the blank",
+        can_be_solved=can_be_solved,
     )
 
 

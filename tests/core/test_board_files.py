@@ -88,6 +88,11 @@ TABLES = {
     "split": lambda rows: json.dumps({"columns": [*range(rows.shape[1])], "data": rows.tolist()}),
     "printed": repr,
 }
+TWO_READINGS = {
+    ("puzzle", "grid"): ["to_json"],
+    ("puzzle", "rows"): ["no index", "doubled line ends"],
+    ("match3", "grid"): ["to_json", "no index", "no header", "doubled line ends"],
+}
 COLLECTIONS = {
     "named": lambda boards: table(named(boards)),
     "named, no header": lambda boards: table(row[:-1] for row in named(boards)[1:]),
@@ -114,8 +119,31 @@ def is_kept(item):
 @pytest.mark.parametrize("name", TABLES)
 def test_a_saved_table_is_one_board_or_a_board_in_each_row(game, name):
     boards = BOARDS[game]
-    assert read(game, TABLES[name](boards[0])) == [boards[0].tolist()]
-    assert read(game, TABLES[name](flat(boards))) == boards.tolist()
+    for kind, saved, expected in [("grid", boards[0], boards[:1]), ("rows", flat(boards), boards)]:
+        found = read(game, TABLES[name](saved))
+        if name in TWO_READINGS.get((game, kind), ()):
+            assert " may be " in found[0].message
+        else:
+            assert found == expected.tolist()
+
+
+def test_a_random_grid_is_read_as_it_was_saved_or_refused():
+    """Narrow grids in three colours often look as if they had a header or an index."""
+    rng, refused = np.random.default_rng(0), 0
+    for _ in range(500):
+        grid = rng.integers(0, 3, rng.integers(3, (9, 5)))
+        if rng.random() < 0.5:
+            grid[rng.integers(2, size=len(grid)) == 0, :3] = 0, 1, 2
+        for text in (table(grid), repr(grid), table(grid, lineterminator="\n\n")):
+            found = read("match3", text)
+            refused += found != [grid.tolist()]
+            assert found == [grid.tolist()] or not any(isinstance(item, list) for item in found), text
+    assert 0 < refused < 500
+
+
+@pytest.mark.parametrize("game", BOARDS)
+def test_json_by_row_is_read_where_it_cannot_be_by_column(game):
+    assert read(game, by_column(flat(BOARDS[game]).T)) == BOARDS[game].tolist()
 
 
 @pytest.mark.parametrize("game", BOARDS)

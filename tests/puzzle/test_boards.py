@@ -203,6 +203,7 @@ def test_a_refusal_gives_its_reason(board, reason):
         ("   0  1  2\n0  8  6  7\n1  2  5  4\n2  3  0  1", [EIGHT]),
         (f",0,1,2,3,4,5,6,7,8\n0,{written(EIGHT, ',', ',')}", [EIGHT]),
         ("８、６、７／２、５、４／３、０、１", [EIGHT]),  # noqa: RUF001
+        (f"0,1,2,3,4,5,6,7,8\n{written(EIGHT, ',', ',')}", [BAD, EIGHT]),  # a header, or a board
         # A bad board is reported as one, and no part of it passes for a smaller board.
         (f"1 {written(FIFTEEN)}", [BAD]),
         ("867254301,123456780", [BAD]),
@@ -241,7 +242,7 @@ def test_boards_come_with_their_first_line():
     [
         (f"{grid(EIGHT)}\n\nHard ones\n{grid(EIGHT)}", 5, "skipped 'Hard ones' as a title"),
         (f"0,1,2\n{grid(EIGHT)}", 1, "the numbers of the columns"),
-        (f"0,1,2,3,4,5,6,7,8\n{written(EIGHT, ',', ',')}", 1, "the numbers of the columns"),
+        (f"{','.join(map(str, range(16)))}\n{written(OTHER, ',', ',')}", 1, "the numbers of the columns"),
         (f"2 4\n{written(OBLONG)}", 1, "as a size"),
         (f"# id, tiles\n1 {written(EIGHT)}\n2 {written(EIGHT)}", 2, "the numbers of the rows"),
         (json.dumps({"board": EIGHT, "rows": 3}), 1, "fields rows"),
