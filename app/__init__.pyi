@@ -4,7 +4,13 @@ from .api import evaluate as evaluate
 from .api import record as record
 from .envs.core.search_states import States as States
 from .envs.core.simulator import Simulator as Simulator
+from .envs.tasks import Grade as Grade
 from .envs.text import TextWrapper as TextWrapper
+from .evaluation.tasks.for_trl import text_dataset as text_dataset
+from .evaluation.tasks.for_trl import text_reward as text_reward
+from .evaluation.tasks.grading import grade as grade
+from .evaluation.tasks.sets import text_tasks as text_tasks
+from .serving import openenv_app as openenv_app
 from .two_players import parallel_batch as parallel_batch
 from .two_players import parallel_env as parallel_env
 from .two_players import tournament as tournament

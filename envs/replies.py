@@ -6,6 +6,9 @@ answer raises `ValueError`, with a reason that the model can act on.
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 MAX_REPLY, MAX_ANSWER = 1_000_000, 20_000  # in characters
@@ -78,8 +81,8 @@ _REPEAT = _pattern(r"\b(?:twice|thrice|times|again|x\ ?\d+|\d+x|two|three|four)\
 _FILLERS = frozenset(
     """a action and at begin blank blue by cell choose dark drag empty first finally followed from
     gem go green heart hold i i'll in into it its let's light move moves my next okay ok one orb path pick
-    play red route select slide space start starting step swap take tap the then tile tiles to
-    will with""".split()  # noqa: SIM905
+    pink play purple red route select slide space start starting step swap take tap the then tile tiles to
+    will with yellow""".split()  # noqa: SIM905
 )
 _DIRECTION_OF_LETTER = {"u": "up", "r": "right", "d": "down", "l": "left"}
 _TOKEN = _pattern(
@@ -108,8 +111,11 @@ class Token(NamedTuple):
         return ["-".join(re.findall("up|down|left|right", self.text))] * (self.kind == "direction")
 
 
-def final_answer(reply: str) -> str:
-    """What follows the last mark of an answer or, without one, the whole reply. Thoughts do not count."""
+def final_answer(reply: str, only_one: bool = False) -> str:
+    """What follows the last mark of an answer or, without one, the whole reply. Thoughts do not count.
+
+    With `only_one`, no earlier answer may name other moves.
+    """
     if len(reply) > MAX_REPLY:
         raise ValueError(f"it is over the limit of {MAX_REPLY:,} characters")
     text = without_thoughts(reply)
@@ -117,6 +123,8 @@ def final_answer(reply: str) -> str:
         answer, remark = _answer_and_remark(_plain(text[starts[-1] :]))
         if _TAKEN_BACK.search(remark):
             raise ValueError('it takes its answer back; end with the new moves after "Answer:"')
+        if only_one and len(starts) > 1:
+            _require_the_same_moves(answer, (text[start:stop] for start, stop in pairwise(starts)))
     elif not (answer := _last_words(text)):
         if re.search(r"[a-z][.!?]\s++[A-Z]", text):  # prose
             raise ValueError(_UNCLEAR)
@@ -128,6 +136,20 @@ def final_answer(reply: str) -> str:
     if _REPEAT.search(answer):
         raise ValueError("it seems to repeat a move by a count; write out each move")
     return _without_asides(answer).strip()
+
+
+def _require_the_same_moves(answer: str, earlier: Iterable[str]) -> None:
+    moves = _moves_named(answer)
+    for text in dict.fromkeys(earlier):
+        if _moves_named(_answer_and_remark(_plain(text))[0]) not in ([], moves):
+            raise ValueError("it gives several answers; give only one")
+
+
+def _moves_named(answer: str) -> list[object]:
+    """Its directions, cells and numbers, whatever words stand between them."""
+    matches = _TOKEN.finditer(_without_asides(answer[:MAX_ANSWER]))
+    tokens = [_token(match) for match in matches if match.lastgroup not in (None, "word", "other")]
+    return [move for token in tokens for move in token.directions or token.numbers]
 
 
 def without_thoughts(reply: str) -> str:
@@ -255,11 +277,19 @@ def tokens_in(answer: str) -> list[Token]:
     for match in _TOKEN.finditer(answer):
         if not (kind := match.lastgroup):
             continue
-        text = match[0].lower()
-        if kind == "other" or (kind == "word" and text not in _FILLERS):
+        if kind == "other" or (kind == "word" and match[0].lower() not in _FILLERS):
             raise ValueError(f'it is unclear what "{match[0][:20]}" means; write only moves after "Answer:"')
-        tokens.append(Token(kind, text, tuple(map(int, re.findall(r"\d+", text)))))
+        tokens.append(_token(match))
     return tokens
+
+
+def _token(match: re.Match[str]) -> Token:
+    return _token_of(match.lastgroup, match[0])
+
+
+@lru_cache(4096)
+def _token_of(kind: str, text: str) -> Token:
+    return Token(kind, text.lower(), tuple(map(int, re.findall(r"\d+", text))))
 
 
 def cell_name(cell: int, columns: int) -> str:

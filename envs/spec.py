@@ -38,6 +38,8 @@ class GameSpec:
     """The `Controls` subclass, for `play`."""
     text: Part | None = None
     """The class that puts the game into words for a language model."""
+    tasks: Part | None = None
+    """The class that deals and marks the problems of `text_tasks`."""
     expert: Part | None = None
     """The `Expert` subclass, which scores are measured against."""
     heuristic: Part | None = None

@@ -13,6 +13,7 @@ from pocket_arcade.envs.prompts import Prompts
 from pocket_arcade.envs.replies import MAX_ANSWER, final_answer
 
 MAX_PROMPT, MAX_REASON = 50_000, 300  # in characters
+REQUEST = 'You may think first. End your reply with one line that starts with "Answer:".'
 
 
 class GameText(ABC, Generic[GameT]):
@@ -117,13 +118,12 @@ class TextWrapper(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorAr
 
     def _report(self, reason: str, with_rules: bool) -> tuple[str, dict[str, Any]]:
         batch = self._core.batch
-        request = 'You may think first. End your reply with one line that starts with "Answer:".'
         steps = f"Steps used: {batch.state.episodes.steps[0]} of {self._limit}."
         parts = [
             self._text.rules() * with_rules,
             reason and f"Your last reply was not played, and it cost a step: {reason}.",
             self._text.position(batch.first_observation, batch.first_mask),
-            "The game is over." if batch.ended()[0] else f"{steps} {request}",
+            "The game is over." if batch.ended()[0] else f"{steps} {REQUEST}",
         ]
         return "\n\n".join(filter(None, parts)), {**self._info, "reply_error": reason}
 
@@ -131,4 +131,5 @@ class TextWrapper(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorAr
 def board_with_coordinates(marks: list[list[str]]) -> str:
     table = [["", *(f"c{column}" for column in range(1, len(marks[0]) + 1))]]
     table += [[f"r{number}", *row] for number, row in enumerate(marks, 1)]
-    return "\n".join(" ".join(f"{mark:>3}" for mark in row) for row in table)
+    width = max(3, *(len(mark) for row in marks for mark in row))
+    return "\n".join(" ".join(f"{mark:>{width}}" for mark in row) for row in table)

@@ -66,7 +66,7 @@ def solve(
         found = _search(Beam(problem, beam or usual), lambda _: beam or usual)
     else:
         found = _search_for(problem, real_number("seconds", seconds, 0, MAX_SECONDS), usual, beam or widest)
-    return _replayed(grid, found.route)
+    return replayed(grid, found.route)
 
 
 class _Found(NamedTuple):
@@ -150,7 +150,7 @@ def _dragged(grid: Array, route: list[int]) -> Array:
     return board.reshape(grid.shape)
 
 
-def _replayed(grid: Array, route: list[int]) -> Solution:
+def replayed(grid: Array, route: list[int]) -> Solution:
     """Scores a route by the game's own rules."""
     board, no_stream = _dragged(grid, route).astype(np.int8).ravel(), np.zeros(1, np.uint64)
     layout, cleared, combos = make_layout(*grid.shape), np.zeros_like(board), 0

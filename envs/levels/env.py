@@ -69,6 +69,21 @@ def action_for(cell: int, neighbour: int) -> int:
     return min(cell, neighbour) + CELLS * (abs(cell - neighbour) == SIDE)
 
 
+def cell_marks(board: Array) -> list[list[str]]:
+    """A cell is its colour's letter, its piece's mark unless it is plain, and a ~ per layer of ice."""
+    marks = [
+        (COLOR_LETTERS[color - 1] if color else "") + PIECE_MARKS[piece] * int(piece != PLAIN) + "~" * ice
+        for piece, color, ice in zip(*board[[PIECE, COLOR, ICE]].tolist(), strict=True)
+    ]
+    rows, columns = extent(board)
+    return [marks[row * SIDE :][:columns] for row in range(rows)]
+
+
+def goals_left(counters: Array) -> str:
+    goals = zip(GOAL_NAMES, counters[:GOALS], strict=True)
+    return ", ".join(f"{name} {left}" for name, left in goals if left) or "nothing"
+
+
 class Levels(Game[LevelState]):
     """Swap neighbours to meet a level's goals within its limit on moves."""
 
@@ -132,17 +147,10 @@ class Levels(Game[LevelState]):
         return (state.observation,)
 
     def describe(self, state: LevelState) -> str:
-        """A cell is its colour's letter, its piece's mark unless it is plain, and a ~ per layer of ice."""
-        board = state.board[0]
-        marks = [
-            (COLOR_LETTERS[color - 1] if color else "") + PIECE_MARKS[piece] * int(piece != PLAIN) + "~" * ice
-            for piece, color, ice in zip(*board[[PIECE, COLOR, ICE]].tolist(), strict=True)
-        ]
-        (rows, columns), width = extent(board), max(map(len, marks))
-        lines = [" ".join(mark.ljust(width) for mark in marks[row * SIDE :][:columns]) for row in range(rows)]
-        goals = zip(GOAL_NAMES, state.counters[0, :GOALS], strict=True)
-        wanted = ", ".join(f"{name} {left}" for name, left in goals if left) or "nothing"
-        lines.append(f"moves left {state.moves_left[0]}; to clear: {wanted}")
+        marks = cell_marks(state.board[0])
+        width = max(len(mark) for row in marks for mark in row)
+        lines = [" ".join(mark.ljust(width) for mark in row) for row in marks]
+        lines.append(f"moves left {state.moves_left[0]}; to clear: {goals_left(state.counters[0])}")
         return "".join(line.rstrip() + "\n" for line in lines)
 
     def action_meanings(self) -> list[str]:

@@ -14,6 +14,7 @@ LEVELS = GameSpec(
     },
     view="pocket_arcade.envs.levels.view:LevelsView",
     controls="pocket_arcade.envs.levels.controls:LevelsControls",
+    text="pocket_arcade.envs.levels.text:LevelsText",
     expert="pocket_arcade.agents.levels.expert:LevelsExpert",
     heuristic="pocket_arcade.agents.levels.heuristic:LevelsHeuristic",
     features="pocket_arcade.agents.levels.features:LevelsFeatures",

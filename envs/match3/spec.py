@@ -25,6 +25,7 @@ MATCH3 = GameSpec(
     view="pocket_arcade.envs.match3.view:Match3View",
     controls="pocket_arcade.envs.match3.controls:Match3Controls",
     text="pocket_arcade.envs.match3.text:Match3Text",
+    tasks="pocket_arcade.agents.match3.tasks:Match3Tasks",
     expert="pocket_arcade.agents.match3.expert:Match3Expert",
     heuristic="pocket_arcade.agents.match3.heuristic:Match3Heuristic",
     features="pocket_arcade.agents.match3.features:Match3Features",

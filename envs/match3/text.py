@@ -15,7 +15,9 @@ _STEPS = dict(
     zip(DIRECTION_NAMES, [(-1, 0), (0, 1), (1, 0), (0, -1), (-1, 1), (1, 1), (1, -1), (-1, -1)], strict=True)
 )
 _BARE_CELL = re.compile(r"(?<![\w(\[])(?<!row )(\d{1,3}) ?, ?(\d{1,3})\b", re.IGNORECASE)
-_COLOUR = re.compile(rf"\b[{LETTERS}](?= (?:at|in|from|tile)\b)|\([{LETTERS}\d]\)")
+_COLOUR = re.compile(
+    rf"\b[{LETTERS}YK](?= (?:at|in|from|tile)\b)|\([{LETTERS}YK\d][-|*]?~*\)"
+)  # a level's too
 # Where diagonal moves exist, these may mean one move or two.
 _TWO_READINGS = re.compile(
     r"(?i:\b(?:up|down) (?:left|right)\b(?= ?,)|, ?(?:up|down) (?:left|right)\b"
@@ -54,8 +56,7 @@ class Match3Text(GameText[Match3]):
 
     def position(self, observation: Array, mask: Array) -> str:
         game = self.game
-        grid = observation[: game.cells].reshape(game.rows, game.columns)
-        board = board_with_coordinates(tile_marks(grid, game.colors, digits=game.colors > len(LETTERS)))
+        board = self.board(observation[: game.cells].reshape(game.rows, game.columns))
         if game.swap:
             pairs = game.rules.swaps[mask != 0].tolist()
             legal = ", ".join("-".join(map(self._name, pair)) for pair in pairs)
@@ -80,6 +81,12 @@ class Match3Text(GameText[Match3]):
             raise ValueError(f"its route has {len(route) - 1} moves, and the limit is {allowed}")
         moves = list(map(game.move_action, route, route[1:]))
         return [route[0]] * (held is None) + moves + [game.release] * (len(moves) < allowed)
+
+    def board(self, grid: Array) -> str:
+        return board_with_coordinates(self.marks(grid))
+
+    def marks(self, grid: Array) -> list[list[str]]:
+        return tile_marks(grid, self.game.colors, digits=self.game.colors > len(LETTERS))
 
     def _swap(self, route: list[int], mask: Array) -> int:
         if len(route) != 2:

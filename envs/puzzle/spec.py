@@ -19,6 +19,7 @@ PUZZLE = GameSpec(
     view="pocket_arcade.envs.puzzle.view:PuzzleView",
     controls="pocket_arcade.envs.puzzle.controls:PuzzleControls",
     text="pocket_arcade.envs.puzzle.text:PuzzleText",
+    tasks="pocket_arcade.agents.puzzle.tasks:PuzzleTasks",
     expert="pocket_arcade.agents.puzzle.expert:PuzzleExpert",
     heuristic="pocket_arcade.agents.puzzle.heuristic:PuzzleHeuristic",
     features="pocket_arcade.agents.puzzle.features:PuzzleFeatures",

@@ -30,7 +30,7 @@ class PuzzleText(GameText[Puzzle]):
         goal = np.roll(np.arange(self.game.rows * self.game.columns), -1)
         return (
             "This is a sliding puzzle, and _ is its blank. Reach this goal in as few moves as you can:\n"
-            f"{self._board(goal)}\n{_TAPS if self.game.tap else _SLIDES}"
+            f"{self.board(goal)}\n{_TAPS if self.game.tap else _SLIDES}"
         )
 
     def position(self, observation: Array, mask: Array) -> str:
@@ -38,7 +38,7 @@ class PuzzleText(GameText[Puzzle]):
         names = [
             cell_name(move, self.game.columns) if self.game.tap else DIRECTION_NAMES[move] for move in legal
         ]
-        return f"The board:\n{self._board(observation)}\nLegal moves: {', '.join(names)}"
+        return f"The board:\n{self.board(observation)}\nLegal moves: {', '.join(names)}"
 
     def actions(self, answer: str, observation: Array, mask: Array) -> list[int]:
         actions, goal = [], [*range(1, len(observation)), 0]
@@ -48,7 +48,7 @@ class PuzzleText(GameText[Puzzle]):
                 break
         return actions
 
-    def _board(self, tiles: Array) -> str:
+    def board(self, tiles: Array) -> str:
         grid = tiles.reshape(self.game.rows, self.game.columns).tolist()
         return board_with_coordinates([[str(tile or "_") for tile in row] for row in grid])
 

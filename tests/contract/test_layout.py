@@ -11,8 +11,11 @@ from support import ROOT
 from pocket_arcade.envs.registry import OUR_GAMES
 
 GAMES = sorted(spec.name for spec in OUR_GAMES)
-OWN = {game: game for game in GAMES} | {"duel": "duel|command"}  # it is built on the recogniser
-SHARED = "core|jit|display|files|spec|text|notation|prompts|replies"
+OWN = {game: game for game in GAMES} | {
+    "duel": "duel|command",  # it is built on the recogniser
+    "levels": r"levels|match3\.text",  # a swap is written in the same way
+}
+SHARED = "core|jit|display|files|spec|text|tasks|notation|prompts|replies"
 
 
 def files_with(pattern, *folders, named="*.py"):
@@ -55,7 +58,7 @@ def test_shared_code_names_no_game():
     names = rf"(?i:puzzle|match-?3|\bballs?\b|dodge|command ?input|duel)|(envs|agents)\.({'|'.join(GAMES)})\b"
     found = files_with(names, "envs/core", "envs/display", "agents", "evaluation", "train")
     shared = [path for path in found if path.split("/")[1] not in (*GAMES, "difficulty")]  # it rates levels
-    assert shared == ["train/value.py"]
+    assert shared == ["evaluation/tasks/for_inspect.py", "train/value.py"]  # each for a default
 
 
 @pytest.mark.parametrize("spec", OUR_GAMES, ids=lambda spec: spec.name)

@@ -1,0 +1,1 @@
+"""Tasks for language models: sets of them, their marks, and adapters for other libraries."""
