@@ -14,10 +14,8 @@ from pocket_arcade.evaluation.baselines import FEW_EXPERT_EPISODES, EpisodeSet
 from pocket_arcade.evaluation.episodes import Played
 from pocket_arcade.evaluation.intervals import half_width
 from pocket_arcade.evaluation.optimality import Judge, Optimum
-from pocket_arcade.evaluation.result import Evaluation, describe
+from pocket_arcade.evaluation.result import Evaluation
 from pocket_arcade.evaluation.scale import Scale, mean_score, measure_of
-
-__all__ = ["describe"]
 
 MAX_EPISODES = 100_000
 STARTS = "num_starts"

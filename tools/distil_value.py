@@ -22,8 +22,9 @@ from pocket_arcade.agents.puzzle.approximate.value import cost_network
 from pocket_arcade.agents.puzzle.approximate.value_search import MOVES_PER_UNIT, CostToGo
 from pocket_arcade.envs.core.batch import Batch
 from pocket_arcade.envs.core.game import make_game
+from pocket_arcade.evaluation.result import EVALUATION_FORMAT
 from pocket_arcade.evaluation.scoring import evaluate
-from pocket_arcade.train.runs.folder import EVALUATION_FILE, EVALUATION_FORMAT
+from pocket_arcade.train.runs.folder import EVALUATION_FILE
 from pocket_arcade.train.runs.learner import descend
 
 WORLDS, ROUNDS, ROUNDS_KEPT = 2048, 800, 100

@@ -20,8 +20,8 @@ from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.options import Option
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.train.runs.learner import MASKED_SCORE
-from pocket_arcade.train.runs.sb3_learner import RewardSettings, Sb3Learner
-from pocket_arcade.train.runs.settings import MAX_STEPS, BatchSize, GreedyPlay, Worlds
+from pocket_arcade.train.runs.sb3_learner import Sb3Learner
+from pocket_arcade.train.runs.settings import MAX_STEPS, BatchSize, GreedyPlay, RewardSettings, Worlds
 
 REPLAY_ROUND = 16  # steps of each world
 

@@ -1,168 +1,184 @@
-"""PPO: SB3's MaskablePPO on the game's own network, or stock PPO where actions are continuous."""
+"""PPO (Schulman et al., 2017), from top to bottom: play, judge the actions, and improve the policy."""
 
 if __name__ == "__main__":
     from pocket_arcade.train.runs.script import run_as_script
 
     run_as_script("ppo")
 
-from dataclasses import dataclass, field
-from typing import Annotated, Any
+import math
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3 import PPO
 from torch import Tensor, nn
+from torch.optim import Optimizer
 
-from pocket_arcade.agents.networks.trainable import fast_precision, initialise_orthogonally, trainable
-from pocket_arcade.agents.policies.card import MAX_LAYERS, MAX_UNITS
-from pocket_arcade.envs.core.options import Option
+from pocket_arcade.agents.networks.trainable import hidden_matrices
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.train.runs.batched_ppo import BatchedPPO
-from pocket_arcade.train.runs.learner import MASKED_SCORE
-from pocket_arcade.train.runs.sb3_learner import RewardSettings, Sb3Learner
+from pocket_arcade.envs.jit.kernel import kernel
+from pocket_arcade.train.runs import sb3_checkpoints
+from pocket_arcade.train.runs.actor_critic import ActorCritic
+from pocket_arcade.train.runs.learner import Learner, flushing_denormals
+from pocket_arcade.train.runs.muon import Muon
+from pocket_arcade.train.runs.novelty import Novelty
+from pocket_arcade.train.runs.ppo_settings import PpoSettings
+from pocket_arcade.train.runs.reward_scale import RewardScale
 from pocket_arcade.train.runs.self_imitation import SelfImitation
 
 
-@dataclass(frozen=True)
-class RolloutSettings(RewardSettings):
-    """What PPO has, with or without an LSTM."""
+class Rollout(NamedTuple):
+    """Each is [step, world, ...]."""
 
-    rollout_steps: Annotated[int, Option("The steps of each world between two updates.", 2, 100_000)] = 32
-    epochs: Annotated[int, Option("The passes over each rollout.", 1, 100)] = 2
-    gae_lambda: Annotated[
-        float, Option("Advantages come from real returns at 1, and from the critic alone at 0.", 0, 1)
-    ] = 0.9
-    clip_range: Annotated[
-        float, Option("How far an update may move a probability, as a share of it.", 0.001, 10)
-    ] = 0.2
-    entropy: Annotated[float, Option("The weight of the entropy bonus at the start.", 0, 1)] = 0.01
-    final_entropy: Annotated[float, Option("The weight of the entropy bonus at the end.", 0, 1)] = 0.0
-    value_weight: Annotated[float, Option("The weight of the critic's loss.", 0, 1000)] = 0.5
-    max_grad_norm: Annotated[float, Option("Longer gradients are shortened to this.", 0.001, 1000)] = 0.5
-
-    def ppo_arguments(self) -> dict[str, Any]:
-        """The settings under SB3's names."""
-        samples = self.worlds * self.rollout_steps
-        if samples % min(self.batch_size, samples) == 1:
-            raise ValueError("batch_size leaves a last batch of one sample, which has no spread; change it")
-        return {
-            "batch_size": min(self.batch_size, samples),
-            "n_steps": self.rollout_steps,
-            "n_epochs": self.epochs,
-            "gae_lambda": self.gae_lambda,
-            "clip_range": self.clip_range,
-            "vf_coef": self.value_weight,
-            "max_grad_norm": self.max_grad_norm,
-        }
-
-    def entropy_weight(self, progress: float) -> float:
-        return self.entropy + (self.final_entropy - self.entropy) * progress
+    inputs: Array
+    allowed: Array
+    actions: Array
+    log_chances: Array
+    rewards: Array
+    ended: Array
+    values: Array  # it has one more step: the state after the last
+    cut_values: Array  # of the state at which an episode was truncated, and otherwise 0
 
 
-@dataclass(frozen=True)
-class Settings(RolloutSettings):
-    critic_layers: Annotated[
-        list[int],
-        Option(
-            "The layers of a separate critic. With none, it shares the actor's.", 1, MAX_UNITS, MAX_LAYERS
-        ),
-    ] = field(default_factory=list)
-    bfloat16: Annotated[
-        bool, Option("Whether layers run in bfloat16, which is faster. A CPU without it ignores this.")
-    ] = False
-    self_imitation: Annotated[
-        float, Option("The weight of repeating the discrete actions that led to an unexpected reward.", 0, 10)
-    ] = 0.0
+@kernel
+def _estimate(rewards: Array, ended: Array, values: Array, gamma: float, decay: float, out: Array) -> None:
+    for step in range(len(rewards) - 1, -1, -1):
+        for world in range(rewards.shape[1]):
+            future = 0.0 if ended[step, world] else values[step + 1, world] + decay * out[step + 1, world]
+            out[step, world] = rewards[step, world] + gamma * future - values[step, world]
 
 
-class NetworkPolicy(MaskableActorCriticPolicy):
-    """What MaskablePPO asks of a policy, from one pass through our network and one softmax."""
-
-    def __init__(
-        self,
-        observed: Any,
-        actions: Any,
-        schedule: Any,
-        network: nn.Module,
-        critic: nn.Module | None,
-        bfloat16: bool,
-    ) -> None:
-        super().__init__(observed, actions, schedule, net_arch=[], ortho_init=False)
-        del self.action_net, self.value_net
-        self.network, self.critic, self._bfloat16 = network, critic, bfloat16
-        self.optimizer = torch.optim.Adam(self.parameters(), eps=1e-5, fused=True)
-
-    def _judge(self, inputs: Tensor, masks: Any = None) -> tuple[Tensor, Tensor]:
-        """Log probabilities as [choice, world], the layout that a softmax is fastest on, and values."""
-        with fast_precision(inputs.device, self._bfloat16):
-            outputs = self.network(inputs)
-            values = outputs[:, -1:] if self.critic is None else self.critic(inputs)
-        scores = outputs[:, :-1]
-        if masks is not None:
-            scores = scores.where(
-                torch.as_tensor(masks, dtype=torch.bool, device=inputs.device), MASKED_SCORE
-            )
-        return scores.T.contiguous().log_softmax(dim=0), values
-
-    def forward(
-        self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        log_chances, values = self._judge(obs, action_masks)
-        if deterministic:
-            choices = log_chances.argmax(dim=0)
-        else:
-            passed = log_chances.softmax(dim=0).cumsum(dim=0)
-            choices = (passed < (1 - torch.rand_like(passed[-1])) * passed[-1]).sum(dim=0)
-        return choices, values, log_chances.gather(0, choices[None])[0]
-
-    def evaluate_actions(
-        self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        log_chances, values = self._judge(obs, action_masks)
-        entropy = -(log_chances.softmax(dim=0) * log_chances).sum(dim=0)
-        return values, log_chances.gather(0, actions[None])[0], entropy
-
-    def predict_values(self, obs: Any) -> Tensor:
-        return self._judge(obs)[1]
+def advantages(rollout: Rollout, gamma: float, gae_lambda: float) -> Array:
+    """Generalised advantage estimates. A truncated episode would have gone on, so its last value counts."""
+    out, rewards = np.zeros_like(rollout.values), rollout.rewards + gamma * rollout.cut_values
+    _estimate(rewards, rollout.ended, rollout.values, float(gamma), float(gae_lambda), out)
+    return out[:-1]
 
 
-class PpoLearner(Sb3Learner[Settings]):
-    settings_class = Settings
+class PpoLearner(Learner[PpoSettings]):
+    settings_class = PpoSettings
 
     def build(self) -> None:
-        settings = self.settings
+        settings, features, batch = self.settings, self.features, self.env.batch
         self.require_room(2 * settings.worlds * settings.rollout_steps, "worlds or rollout_steps")
-        self.round_steps = settings.rollout_steps
-        arguments = self.arguments() | settings.ppo_arguments()
-        if self.env.batch.action_count:
-            self.network = trainable(self.features.network(settings.layers)).apply(initialise_orthogonally)
-            critic = None
-            if settings.critic_layers:
-                critic = trainable(self.features.plain_network(settings.critic_layers, 1))
-                critic.apply(initialise_orthogonally)
-            policy = {"network": self.network, "critic": critic, "bfloat16": settings.bfloat16}
-            self.model = BatchedPPO(NetworkPolicy, policy_kwargs=policy, **arguments)
-            arguments["env"].future_value = self._future_value
-            self._self_imitation = SelfImitation(settings.self_imitation)
-        elif settings.self_imitation:
+        if settings.self_imitation and not batch.action_count:
             raise ValueError("self_imitation needs discrete actions, and these are continuous")
-        else:
-            sizes = {"pi": settings.layers, "vf": settings.critic_layers or settings.layers}
-            shape = {"net_arch": sizes, "activation_fn": nn.ReLU} | self.extractor_arguments()
-            self.model = PPO("MlpPolicy", policy_kwargs=shape, **arguments)
-            actor = nn.Sequential(*self.model.policy.mlp_extractor.policy_net, self.model.policy.action_net)
-            self.network = self.model.policy.features_extractor.before(actor)
-            self.network_kind = "mlp"
+        self.policy = ActorCritic(features, settings, self.seed).to(self.device)
+        self.network, self.network_kind = self.policy.network, self.policy.network_kind
+
+        matrices = hidden_matrices(self.policy) if settings.optimizer == "muon" else []
+        others = [weights for weights in self.policy.parameters() if id(weights) not in map(id, matrices)]
+        adam = torch.optim.Adam(others, betas=(0.9, 0.99), fused=True)
+        self._optimizers: dict[str, Optimizer] = {"optimizer": adam}
+        self._optimizers |= {"muon": Muon(matrices)} if matrices else {}
+        self._reward_scale = RewardScale(settings.worlds, settings.gamma)
+        self._self_imitation, self._novelty = SelfImitation(), Novelty(features.size * bool(settings.novelty))
+
+        steps = settings.rollout_steps, settings.worlds
+        self._rollout = Rollout(
+            inputs=np.zeros((*steps, features.size), features.dtype),
+            allowed=np.zeros((*steps, features.choices), np.bool_),
+            actions=np.zeros((*steps, *batch.actions.shape[1:]), batch.actions.dtype),
+            log_chances=np.zeros(steps, np.float32),
+            rewards=np.zeros(steps, np.float32),
+            ended=np.zeros(steps, np.bool_),
+            values=np.zeros((steps[0] + 1, steps[1]), np.float32),
+            cut_values=np.zeros(steps, np.float32),
+        )
 
     def learn_round(self) -> dict[str, float]:
-        self.model.ent_coef = self.settings.entropy_weight(self.progress)
-        readings = super().learn_round()
-        if self.settings.self_imitation:
-            self._self_imitation.learn(self.model.policy, self.model.rollout_buffer)
-        return readings
+        with flushing_denormals():
+            rollout = self._play()
+            self.steps += rollout.rewards.size
+            return self._improve(rollout)
 
-    @torch.no_grad()
-    def _future_value(self, inputs: Array) -> Array:
-        values = self.model.policy.predict_values(torch.as_tensor(inputs, device=self.device))
-        return np.asarray(self.settings.gamma * values[:, 0].cpu().numpy())
+    def _play(self) -> Rollout:
+        """Every world takes `rollout_steps` steps. One that ends starts a new episode at once."""
+        rollout, settings = self._rollout, self.settings
+        truncated, last_inputs = np.zeros_like(rollout.ended), []
+        for step in range(settings.rollout_steps):
+            inputs, allowed, _ = self.env.policy_input
+            rollout.inputs[step], rollout.allowed[step] = inputs, True if allowed is None else allowed
+            acted = self.policy.act(inputs, rollout.allowed[step])
+            rollout.actions[step], rollout.log_chances[step], rollout.values[step] = acted
+            outcome = self.env.step(rollout.actions[step])
+            rollout.rewards[step], rollout.ended[step] = outcome.rewards, outcome.ended
+            if len(outcome.cut):
+                truncated[step, outcome.cut] = True
+                last_inputs.append(outcome.last_inputs)
+
+        values = self.policy.values(np.concatenate([self.env.policy_input.inputs, *last_inputs]))
+        rollout.cut_values[:] = 0
+        rollout.values[-1], rollout.cut_values[truncated] = np.split(values, [settings.worlds])
+        if settings.normalize_rewards:
+            rollout.rewards[:] /= self._reward_scale.update(rollout.rewards, rollout.ended)
+        rollout.rewards[:] *= settings.reward_scale
+        if settings.novelty:
+            bonus = self._novelty.bonus(rollout.inputs, rollout.ended)
+            rollout.rewards[:] += settings.novelty * (1 - self.progress) * bonus
+        return rollout
+
+    def _improve(self, rollout: Rollout) -> dict[str, float]:
+        settings = self.settings
+        edges = advantages(rollout, settings.gamma, settings.gae_lambda)
+        critic_lambda = settings.gae_lambda if settings.critic_lambda is None else settings.critic_lambda
+        returns = rollout.values[:-1] + advantages(rollout, settings.gamma, critic_lambda)
+        edges = (edges - edges.mean()) / (edges.std() + 1e-8)
+        columns = rollout.inputs, rollout.allowed, rollout.actions, rollout.log_chances, edges, returns
+        samples = [torch.as_tensor(column, device=self.device).flatten(0, 1) for column in columns]
+
+        for _ in range(settings.epochs):
+            for drawn in torch.split(torch.randperm(edges.size, device=self.device), settings.batch_size):
+                loss, readings = self._loss(*(column.index_select(0, drawn) for column in samples))
+                self._descend(loss)
+        if settings.self_imitation and (repeated := self._self_imitation.update(rollout)):
+            log_chances, _, _ = self.policy(*(torch.as_tensor(part, device=self.device) for part in repeated))
+            self._descend(-settings.self_imitation * log_chances.mean())
+        return {f"train/{name}": reading.item() for name, reading in readings.items()}
+
+    def _loss(
+        self, inputs: Tensor, allowed: Tensor, actions: Tensor, old: Tensor, edges: Tensor, returns: Tensor
+    ) -> tuple[Tensor, dict[str, Tensor]]:
+        """The clipped objective: nothing is gained by moving a probability more than `clip_range`."""
+        settings = self.settings
+        log_chances, entropy, values = self.policy(inputs, allowed, actions)
+        ratios = (log_chances - old).exp()
+        clipped = ratios.clamp(1 - settings.clip_range, 1 + settings.clip_range)
+        policy_loss = -torch.minimum(ratios * edges, clipped * edges).mean()
+        value_loss = nn.functional.mse_loss(values, returns)
+        loss = (
+            policy_loss
+            + settings.value_weight * value_loss
+            - settings.entropy_weight(self.progress) * entropy
+        )
+        with torch.no_grad():
+            readings = {
+                "policy_gradient_loss": policy_loss,
+                "value_loss": value_loss,
+                "entropy_loss": -entropy,
+                "approx_kl": (ratios - 1 - (log_chances - old)).mean(),
+                "clip_fraction": (ratios != clipped).float().mean(),
+                "explained_variance": 1 - value_loss / (returns.var(correction=0) + 1e-8),
+            }
+        return loss, readings
+
+    def _descend(self, loss: Tensor) -> None:
+        self.policy.zero_grad()
+        torch.autograd.backward(loss)
+        nn.utils.clip_grad_norm_(self.policy.parameters(), self.settings.max_grad_norm, foreach=True)
+        for optimizer in self._optimizers.values():
+            optimizer.param_groups[0]["lr"] = self.learning_rate
+            optimizer.step()
+
+    @property
+    def learning_rate(self) -> float:
+        if self.settings.schedule == "cosine":
+            return self.settings.learning_rate * (1 + math.cos(math.pi * self.progress)) / 2
+        return super().learning_rate
+
+    def parts(self) -> dict[str, nn.Module | Optimizer | Tensor]:
+        scale = {"reward_moments": self._reward_scale.moments} if self.settings.normalize_rewards else {}
+        counts = {"novelty_counts": self._novelty.counts} if self.settings.novelty else {}
+        return {"policy": self.policy, **self._optimizers, **scale, **counts}
+
+    def restore(self, tensors: dict[str, Tensor]) -> None:
+        super().restore(sb3_checkpoints.upgraded(tensors, self.policy))

@@ -17,8 +17,8 @@ from torch import Tensor, nn
 
 from pocket_arcade.agents.policies.card import MAX_LAYERS, MAX_UNITS, Card
 from pocket_arcade.envs.core.options import Option
-from pocket_arcade.train.ppo import RolloutSettings
 from pocket_arcade.train.runs.learner import MASKED_SCORE
+from pocket_arcade.train.runs.ppo_settings import RolloutSettings
 from pocket_arcade.train.runs.sb3_learner import Sb3Learner
 from pocket_arcade.train.runs.settings import BatchSize, Steps, Worlds
 
@@ -32,6 +32,21 @@ class Settings(RolloutSettings):
     ] = field(default_factory=lambda: [64])
     batch_size: BatchSize = 512
     lstm_units: Annotated[int, Option("The units of the LSTM.", 1, MAX_UNITS)] = 64
+
+    def ppo_arguments(self) -> dict[str, Any]:
+        """The settings under SB3's names."""
+        samples = self.worlds * self.rollout_steps
+        if samples % min(self.batch_size, samples) == 1:
+            raise ValueError("batch_size leaves a last batch of one sample, which has no spread; change it")
+        return {
+            "batch_size": min(self.batch_size, samples),
+            "n_steps": self.rollout_steps,
+            "n_epochs": self.epochs,
+            "gae_lambda": self.gae_lambda,
+            "clip_range": self.clip_range,
+            "vf_coef": self.value_weight,
+            "max_grad_norm": self.max_grad_norm,
+        }
 
 
 def _unroll(lstm: Any, inputs: Tensor, memory: Any, starts: Tensor) -> tuple[Tensor, Any]:

@@ -23,10 +23,11 @@ from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.core.two_player import TwoPlayerGame
 from pocket_arcade.train import ppo
 from pocket_arcade.train.runs.learner import MASKED_SCORE
+from pocket_arcade.train.runs.ppo_settings import PpoSettings
 
 
 @dataclass(frozen=True)
-class Settings(ppo.Settings):
+class Settings(PpoSettings):
     play: Annotated[
         Literal["greedy", "samples"],
         Option("Whether the agent draws its actions. One that always takes its best is easy to read."),

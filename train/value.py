@@ -67,6 +67,8 @@ class ValueLearner(Learner[Settings]):
 
     @staticmethod
     def unsupported_reason(game: Game[Any]) -> str | None:
+        if game.common.num_starts:
+            return "it learns from scrambles of its own, so it cannot keep to the starts of num_starts"
         fits = isinstance(game, Puzzle) and not game.tap
         return None if fits else "it learns the cost to go of a sliding puzzle that moves one tile at a time"
 

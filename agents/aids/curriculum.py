@@ -1,6 +1,6 @@
 """Curricula, which make a game easier early in training."""
 
-from typing import Any, Generic
+from typing import Any, ClassVar, Generic
 
 from pocket_arcade.envs.core.game import Game, GameT
 from pocket_arcade.envs.core.state import Array, StateT
@@ -13,6 +13,8 @@ class Curriculum(Generic[GameT, StateT]):
     of the constructor, and a recipe sets them as `aids.NAME`.
     """
 
+    changes_starts: ClassVar[bool] = True
+    """Whether it may deal other starts than the id's own. If so, a run with `num_starts` goes without it."""
     levels: dict[str, float]
     """How far the curriculum has come. It is logged, kept in checkpoints and restored on resuming."""
 

@@ -6,8 +6,12 @@ from typing import Any, Generic, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
+from pocket_arcade.agents.networks.boards import BoardMlp, PackedBoards
+from pocket_arcade.agents.networks.colors import ColorConvolution
 from pocket_arcade.agents.networks.encoders import Encoder, encoder_for
+from pocket_arcade.agents.networks.entities import DeepSet
 from pocket_arcade.agents.networks.layers import Network, Sequential, mlp
+from pocket_arcade.agents.networks.sparse_mlp import FlatMlp
 from pocket_arcade.envs.core.game import Game, GameT
 from pocket_arcade.envs.core.observation import make_observation
 from pocket_arcade.envs.core.state import Array
@@ -75,7 +79,7 @@ class Features(Generic[GameT]):
         return Sequential(encoder, mlp(encoder.outputs, layers, outputs))
 
     def raw_network(self, observation: str, layers: list[int]) -> Network | None:
-        """The game's own `network` for a plain observation, such as a convolution that colours share."""
+        """The game's own `network` for a plain observation, where a run does not use the general one."""
         return None
 
     def encode(self, observations: Array, previous: Array, masks: Array | None) -> PolicyInput:
@@ -97,20 +101,68 @@ class RawFeatures(Features[GameT]):
     def __init__(self, game: GameT, observation: str) -> None:
         super().__init__(game)
         space = make_observation(game, observation).space
-        self._observation, self._shape = observation, space.shape
+        self._observation, self.shape = observation, space.shape
         self.size, self.dtype = math.prod(space.shape), space.dtype
 
     def inputs(self, observations: Array, previous: Array) -> Array:
         return observations.reshape(-1, self.size)
 
     def layout(self) -> dict[str, Any]:
-        return _designed_features(self.game).layout() | {"inputs": self._shape}
+        return _designed_features(self.game).layout() | {"inputs": self.shape}
 
     def encoder(self) -> Encoder | None:
-        return encoder_for(self._observation, self._shape)
+        return encoder_for(self._observation, self.shape)
 
     def network(self, layers: list[int]) -> Network:
         return _designed_features(self.game).raw_network(self._observation, layers) or super().network(layers)
+
+
+class GeneralFeatures(RawFeatures[GameT]):
+    """A plain observation, for the network that its form calls for. Nothing here depends on the game."""
+
+    def __init__(self, game: GameT, observation: str) -> None:
+        super().__init__(game, observation)
+        declared = make_observation(game, observation)
+        grid, self._ranked = declared.grid, declared.ranked
+        self._boards = PackedBoards(grid, self.shape) if grid else None
+        self.form = {"pixels": "picture", "planes": "picture", "entities": "entities"}.get(
+            observation, "vector"
+        )
+        if grid and grid.actions and game.action_space != spaces.Discrete(len(grid.actions)):
+            raise ValueError(
+                f"the grid places {len(grid.actions)} actions, and the game has {game.action_space}"
+            )
+        if grid and self._boards:
+            has_cursor, self.size = grid.cursor is not None, self._boards.size
+            self.form = "colors" + " and cursor" * has_cursor if grid.actions else "board"
+            self.memory = "where the cursor was a step before" if has_cursor else "none"
+
+    def inputs(self, observations: Array, previous: Array) -> Array:
+        return (
+            self._boards(observations, previous) if self._boards else super().inputs(observations, previous)
+        )
+
+    def encode(self, observations: Array, previous: Array, masks: Array | None) -> PolicyInput:
+        seen = super().encode(observations, previous, masks)
+        if self._boards and self._boards.grid.actions:
+            seen.inputs[:, self._boards.first_action :] = seen.allowed
+        return seen
+
+    def network(self, layers: list[int]) -> Network:
+        outputs = self.choices + 1
+        if self._boards:
+            return (
+                BoardMlp(self._boards, layers, outputs)
+                if self.form == "board"
+                else ColorConvolution(self._boards, layers)
+            )
+        if self.form == "entities":
+            return DeepSet(self.shape, self._ranked, layers, outputs)
+        return (
+            FlatMlp(self.size, layers, outputs)
+            if self.form == "vector"
+            else self.plain_network(layers, outputs)
+        )
 
 
 def _designed_features(game: GameT) -> Features[GameT]:
@@ -118,10 +170,14 @@ def _designed_features(game: GameT) -> Features[GameT]:
     return kind(game)
 
 
-def features_for(game: GameT) -> Features[GameT]:
+def features_for(game: GameT, network: str = "game") -> Features[GameT]:
     """Raw features where the game's options choose an observation, and otherwise the designed ones."""
     observation = game.common.observation
-    return _designed_features(game) if observation is None else RawFeatures(game, observation)
+    if observation is not None:
+        return (GeneralFeatures if network == "general" else RawFeatures)(game, observation)
+    if network == "general":
+        raise ValueError("the general network reads a plain observation; train it with --features raw")
+    return _designed_features(game)
 
 
 def raw_observation(game: Game[Any]) -> str:

@@ -12,9 +12,12 @@ from pocket_arcade.envs.core.state import Array
 
 ATTACKS_PER_CHECK = 300
 NARROWING = 0.85
+DEADLINE = 0.8  # by this share of the run, the window has narrowed to the id's own, whatever the success
 
 
 class CommandCurriculum(Curriculum[Command, Fights]):
+    changes_starts = False
+
     def __init__(
         self,
         game: Command,
@@ -24,7 +27,7 @@ class CommandCurriculum(Curriculum[Command, Fights]):
         ] = LATEST_IMPACT,
         pass_rate: Annotated[
             float, Option("The share of countered attacks at which the window narrows.", 0, 1)
-        ] = 0.7,
+        ] = 0.85,
     ) -> None:
         super().__init__(game, worlds)
         self._own_window, self._pass_rate = game.window, pass_rate
@@ -37,6 +40,8 @@ class CommandCurriculum(Curriculum[Command, Fights]):
             if self._counters >= self._pass_rate * self._attacks:
                 self.levels["window"] = max(self.levels["window"] * NARROWING, self._own_window)
             self._attacks = self._counters = 0
+        widest = LATEST_IMPACT * (self._own_window / LATEST_IMPACT) ** min(progress / DEADLINE, 1)
+        self.levels["window"] = max(min(self.levels["window"], widest), self._own_window)
         self.game.window = int(self.levels["window"])
 
     def record(self, state: Fights, ended: Array) -> None:

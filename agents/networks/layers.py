@@ -13,7 +13,6 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from pocket_arcade.agents.networks import sparse
 from pocket_arcade.envs.core.state import Array
 
 Values: TypeAlias = Any  # a float32 NumPy array or torch tensor, with one row per world
@@ -50,10 +49,6 @@ def like(values: Values, source: Array) -> Values:
 
 @singledispatch
 def linear(inputs: Values, weight: Values, bias: Values, is_head: bool) -> Values:
-    if len(inputs) >= sparse.MIN_WORLDS and weight.flags.f_contiguous and sparse.is_sparse(inputs):
-        outputs = np.empty((len(inputs), len(bias)), np.float32)
-        sparse.multiply(np.ascontiguousarray(inputs), weight.T, bias, outputs)
-        return outputs
     outputs = inputs.reshape(-1, inputs.shape[-1]) @ weight.T
     outputs += bias
     return outputs.reshape(*inputs.shape[:-1], len(bias))

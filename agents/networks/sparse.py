@@ -1,67 +1,136 @@
-"""A first layer for inputs that are mostly zeros, such as one-hot ones. It skips their weights."""
+"""Matrix products that skip zeros, such as those of one-hot inputs and of units that a ReLU has turned off.
+
+A table has one row for each input. All arrays are contiguous float32, and widths are multiples of `LANES`.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.jit.float_rows import LANES, add_scaled, load, nonzero_bits, store, where_positive
+from pocket_arcade.envs.jit.intrinsics import lowest_bit
 from pocket_arcade.envs.jit.kernel import kernel
 
-GROUP = 4  # inputs that are added in one pass over a row
-MAX_DENSITY, MIN_INPUTS = 0.25, 128  # beyond these, a dense product is faster
-MIN_WORLDS = 64  # playing fewer does not repay compiling a kernel
+WORD = 64
+_ONE, _NARROW = np.uint64(1), (0,)
+Width = tuple[int, ...]
 
 
-def is_sparse(inputs: Array) -> bool:
-    sample = inputs[:4]
-    wide = inputs.ndim == 2 and inputs.shape[1] >= MIN_INPUTS
-    return bool(wide and np.count_nonzero(sample) < MAX_DENSITY * sample.size)
+def width_for(units: int) -> Width:
+    """How many lanes the kernels work on at once."""
+    return (0,) * next(count for count in (4, 2, 1) if units % (count * LANES) == 0)
 
 
-@kernel(inline=True)
-def _list_nonzero(row: Array, places: Array) -> int:
-    count = 0
-    for place in range(len(row)):
-        places[np.uint64(count)] = place
-        count += row[place] != 0
-    return count
+class Bags(NamedTuple):
+    """A sparse matrix by rows. Bag i has the entries from `starts[i]` up to `starts[i + 1]`."""
+
+    starts: Array  # int64
+    inputs: Array  # int32: the number of each entry's input
+    amounts: Array
+
+    def some(self, bags: slice) -> "Bags":
+        return self._replace(starts=self.starts[bags.start : bags.stop + 1])
 
 
-@kernel
-def _multiply(inputs: Array, table: Array, bias: Array, places: Array, outputs: Array) -> None:
-    for world in range(len(inputs)):
-        row, out = inputs[world], outputs[world]
-        count = _list_nonzero(row, places)
-        for unit in range(len(out)):
-            out[unit] = bias[unit]
-        for first in range(0, count - GROUP + 1, GROUP):
-            a, b, c, d = places[first], places[first + 1], places[first + 2], places[first + 3]
-            row_a, row_b, row_c, row_d = table[a], table[b], table[c], table[d]
-            x_a, x_b, x_c, x_d = row[a], row[b], row[c], row[d]
-            for unit in range(len(out)):
-                out[unit] += (x_a * row_a[unit] + x_b * row_b[unit]) + (x_c * row_c[unit] + x_d * row_d[unit])
-        for index in range(count - count % GROUP, count):
-            _add_scaled(row[places[index]], table[places[index]], out)
+def empty_bags(count: int, capacity: int) -> Bags:
+    """Room for `capacity` entries in each, and for one more, which `put` may write and not keep."""
+    entries = count * capacity + 1
+    return Bags(np.zeros(count + 1, np.int64), np.empty(entries, np.int32), np.empty(entries, np.float32))
 
 
 @kernel(inline=True)
-def _add_scaled(scale: float, source: Array, target: Array) -> None:
-    for unit in range(len(target)):
-        target[unit] += scale * source[unit]
+def put(bags: Bags, filled: int, number: int, amount: float | np.float32) -> int:
+    """Adds an entry unless it is zero, with no branch to mispredict. Returns the new count of entries."""
+    bags.inputs[np.uint64(filled)], bags.amounts[np.uint64(filled)] = number, amount
+    return filled + bool(amount != 0)
 
 
 @kernel
-def _accumulate(inputs: Array, gradients: Array, places: Array, table: Array) -> None:
-    for world in range(len(inputs)):
-        for index in range(_list_nonzero(inputs[world], places)):
-            _add_scaled(inputs[world, places[index]], gradients[world], table[places[index]])
+def _list_nonzero(rows: Array, bags: Bags) -> None:
+    filled = 0
+    for row in range(len(rows)):
+        for column, amount in enumerate(rows[row]):
+            filled = put(bags, filled, column, amount)
+        bags.starts[row + 1] = filled
 
 
-def multiply(inputs: Array, table: Array, bias: Array, outputs: Array) -> None:
-    """Writes `inputs @ table + bias`. All are float32 and contiguous."""
-    _multiply(inputs, table, bias, np.empty(inputs.shape[1] + 1, np.uint64), outputs)
+def bags_of(rows: Array) -> Bags:
+    bags = empty_bags(*rows.shape)
+    _list_nonzero(rows, bags)
+    return bags
 
 
-def table_gradient(inputs: Array, gradients: Array) -> Array:
-    """`inputs.T @ gradients`."""
-    table = np.zeros((inputs.shape[1], gradients.shape[1]), np.float32)
-    _accumulate(inputs, gradients, np.empty(inputs.shape[1] + 1, np.uint64), table)
-    return table
+@kernel
+def multiply_bags(bags: Bags, table: Array, bias: Array, width: Width, out: Array) -> None:
+    """Writes `relu(bags @ table + bias)`."""
+    units = len(bias)
+    for bag in range(len(out)):
+        for first in range(0, units, LANES * len(width)):
+            total = load(bias, first, width)
+            for entry in range(np.uint64(bags.starts[bag]), np.uint64(bags.starts[bag + 1])):
+                row = load(table, bags.inputs[entry] * units + first, width)
+                total = add_scaled(total, bags.amounts[entry], row)
+            store(out, bag * units + first, where_positive(total, total))
+
+
+@kernel
+def add_bag_gradients(bags: Bags, gradients: Array, width: Width, table: Array) -> None:
+    """Adds `bags.T @ gradients`."""
+    units = table.shape[1]
+    for bag in range(len(gradients)):
+        for first in range(0, units, LANES * len(width)):
+            gradient = load(gradients, bag * units + first, width)
+            for entry in range(np.uint64(bags.starts[bag]), np.uint64(bags.starts[bag + 1])):
+                place = bags.inputs[entry] * units + first
+                store(table, place, add_scaled(load(table, place, width), bags.amounts[entry], gradient))
+
+
+@kernel(inline=True)
+def _nonzero_word(rows: Array, row: int, word: int) -> np.uint64:
+    bits = np.uint64(0)
+    for lane in range(0, min(WORD, rows.shape[1] - word), LANES):
+        bits |= nonzero_bits(load(rows, row * rows.shape[1] + word + lane, _NARROW)) << np.uint64(lane)
+    return bits
+
+
+@kernel
+def multiply(rows: Array, table: Array, bias: Array, gates: Array, width: Width, out: Array) -> None:
+    """Writes `rows @ table + bias`, but 0 where a gate is not positive. `out` as gates is a ReLU."""
+    units = len(bias)
+    for block in range(0, len(out), WORD):  # so that a part of the table stays in the fastest cache
+        for first in range(0, units, LANES * len(width)):
+            for word in range(0, len(table), WORD):
+                for row in range(block, min(block + WORD, len(out))):
+                    place, amounts = row * units + first, rows[np.uint64(row)]
+                    total = load(out, place, width) if word else load(bias, first, width)
+                    bits = _nonzero_word(rows, row, word)
+                    while bits:
+                        column = word + lowest_bit(bits)
+                        weights = load(table, column * units + first, width)
+                        total = add_scaled(total, amounts[np.uint64(column)], weights)
+                        bits &= bits - _ONE
+                    store(out, place, total)
+                    if len(gates) and word + WORD >= len(table):
+                        store(out, place, where_positive(load(gates, place, width), total))
+
+
+@kernel
+def add_gradients(rows: Array, gradients: Array, users: Array, width: Width, table: Array) -> None:
+    """Adds `rows.T @ gradients`. `users` is zeros, with a word for each input."""
+    units = table.shape[1]
+    for block in range(0, len(rows), WORD):
+        for row in range(block, min(block + WORD, len(rows))):
+            amounts, bit = rows[np.uint64(row)], _ONE << np.uint64(row - block)
+            for column in range(len(users)):
+                users[column] |= bit if amounts[column] != 0 else np.uint64(0)
+        for first in range(0, units, LANES * len(width)):
+            for column in range(len(users)):
+                total, bits = load(table, column * units + first, width), users[column]
+                while bits:
+                    row = block + lowest_bit(bits)
+                    gradient = load(gradients, row * units + first, width)
+                    total = add_scaled(total, rows[np.uint64(row), column], gradient)
+                    bits &= bits - _ONE
+                store(table, column * units + first, total)
+        users[:] = 0

@@ -5,12 +5,15 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import cache, reduce
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from pocket_arcade.agents.networks import layers as networks
-from pocket_arcade.agents.networks import sparse
+from pocket_arcade.agents.networks import sparse_mlp
 from pocket_arcade.agents.networks.layers import Convolution, Head, Linear, Network
+from pocket_arcade.agents.networks.sparse import Bags
+from pocket_arcade.agents.networks.sparse_mlp import SparseLayer, SparseMlp
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.core.threads import Part, ThreadPool
 
@@ -36,40 +39,16 @@ def _like(values: Tensor, source: Array) -> Tensor:
 _pool = cache(ThreadPool)
 
 
-def _share(work: Callable[[slice], Part], rows: int) -> list[Part]:
-    """Gives a kernel as many threads as torch has."""
-    return _pool(torch.get_num_threads()).share(lambda _, share: work(share), rows)
-
-
-class _SparseLinear(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        context.inputs = inputs.contiguous().numpy()
-        outputs = inputs.new_empty((len(inputs), len(bias)))
-        table, biases, written = (
-            weight.detach().T.contiguous().numpy(),
-            bias.detach().numpy(),
-            outputs.numpy(),
-        )
-        _share(lambda rows: sparse.multiply(context.inputs[rows], table, biases, written[rows]), len(inputs))
-        return outputs
-
-    @staticmethod
-    def backward(context: Any, gradients: Tensor) -> tuple[None, Tensor, Tensor]:
-        given = gradients.contiguous().numpy()
-        tables = _share(lambda rows: sparse.table_gradient(context.inputs[rows], given[rows]), len(given))
-        return None, reduce(Tensor.add_, map(torch.from_numpy, tables)).T.contiguous(), gradients.sum(dim=0)
+def _share(work: Callable[[int, slice], Part], bags: Bags) -> list[Part]:
+    """Gives the kernels as many threads as torch has."""
+    return _pool(torch.get_num_threads()).share(work, len(bags.starts) - 1)
 
 
 @networks.linear.register(Tensor)
 def _linear(inputs: Tensor, weight: Tensor, bias: Tensor, is_head: bool) -> Tensor:
-    if torch.is_autocast_enabled("cpu"):
-        if is_head:
-            with torch.autocast("cpu", enabled=False):
-                return nn.functional.linear(inputs.float(), weight, bias)
-    elif inputs.is_cpu and not (inputs.requires_grad or is_head) and sparse.is_sparse(inputs.numpy()):
-        outputs: Tensor = _SparseLinear.apply(inputs, weight, bias)  # type: ignore[no-untyped-call]
-        return outputs
+    if is_head and torch.is_autocast_enabled("cpu"):
+        with torch.autocast("cpu", enabled=False):
+            return nn.functional.linear(inputs.float(), weight, bias)
     return nn.functional.linear(inputs, weight, bias)
 
 
@@ -78,8 +57,52 @@ def _convolve(inputs: Tensor, weight: Tensor, bias: Tensor, stride: int, padding
     return nn.functional.conv2d(inputs.permute(0, 3, 1, 2), weight, bias, stride, padding).permute(0, 2, 3, 1)
 
 
+class _SparseLayers(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, bags: Bags, *weights: Tensor) -> Tensor:
+        context.weights = arrays = [part.detach().numpy() for part in weights]
+        context.bags = bags
+        context.outputs = _share(lambda _, own: sparse_mlp.forward(bags.some(own), arrays), bags)
+        last = [outputs[-1] for outputs in context.outputs]
+        return torch.from_numpy(np.concatenate(last) if len(last) > 1 else last[0])
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        bags, given = context.bags, gradient.contiguous().numpy()
+
+        def gradients(thread: int, own: slice) -> list[Array]:
+            return sparse_mlp.backward(bags.some(own), context.weights, context.outputs[thread], given[own])
+
+        shares = zip(*_share(gradients, bags), strict=True)
+        return None, *(reduce(Tensor.add_, map(torch.from_numpy, parts)) for parts in shares)
+
+
+@sparse_mlp.run_layers.register(Tensor)
+def _run_layers(first: Tensor, bags: Bags, weights: list[Tensor]) -> Tensor:
+    if not first.is_cpu:
+        return run_dense_layers(bags, weights)
+    outputs: Tensor = _SparseLayers.apply(bags, *weights)  # type: ignore[no-untyped-call]
+    return outputs
+
+
+def run_dense_layers(bags: Bags, weights: list[Tensor]) -> Tensor:
+    """A `SparseMlp` in torch's own operations, for a GPU."""
+    used = bags.starts[-1]
+    parts = bags.inputs[:used], bags.starts[:-1].astype(np.int32), bags.amounts[:used]
+    inputs, starts, amounts = (torch.as_tensor(part, device=weights[0].device) for part in parts)
+    outputs = nn.functional.embedding_bag(inputs, weights[0], starts, mode="sum", per_sample_weights=amounts)
+    outputs = outputs + weights[1]
+    for table, bias in zip(weights[2::2], weights[3::2], strict=True):
+        outputs = torch.addmm(bias, outputs.relu(), table)
+    return outputs
+
+
 class _HeadWeights(nn.Linear):
     """Marks the weights of a `Head`."""
+
+
+class _SparseWeights(nn.ModuleDict):
+    """Marks the weights of a `SparseMlp`."""
 
 
 def _weights_of(network: Network) -> nn.Module:
@@ -87,10 +110,14 @@ def _weights_of(network: Network) -> nn.Module:
     if isinstance(network, Linear):
         outputs, inputs = network.shapes["weight"]
         return (_HeadWeights if isinstance(network, Head) else nn.Linear)(inputs, outputs)
+    if isinstance(network, SparseLayer):
+        table = network.spread * torch.randn(network.shapes["table"])
+        return nn.ParameterDict({"table": table, "bias": torch.zeros(network.shapes["bias"])})
     if isinstance(network, Convolution):
         outputs, inputs, size, _ = network.shapes["weight"]
         return nn.Conv2d(inputs, outputs, size)
-    return nn.ModuleDict({name: _weights_of(part) for name, part in network.parts().items()})
+    kind = _SparseWeights if isinstance(network, SparseMlp) else nn.ModuleDict
+    return kind({name: _weights_of(part) for name, part in network.parts().items()})
 
 
 class _Trainable(nn.Module):
@@ -116,6 +143,13 @@ def initialise_orthogonally(layer: nn.Module) -> None:
     if isinstance(layer, nn.Linear | nn.Conv2d) and layer.bias is not None:
         nn.init.orthogonal_(layer.weight, 0.01 if isinstance(layer, _HeadWeights) else 2**0.5)
         nn.init.zeros_(layer.bias)
+
+
+def hidden_matrices(module: nn.Module) -> list[Any]:
+    """The weights of every layer but heads, and the first layers that sparse inputs look up."""
+    found = [layer.weight for layer in module.modules() if type(layer) in (nn.Linear, nn.Conv2d)]
+    stacks = [list(part.children()) for part in module.modules() if isinstance(part, _SparseWeights)]
+    return found + [layer.get_parameter("table") for layers in stacks for layer in layers[1:-1]]
 
 
 def has_bfloat16() -> bool:

@@ -99,4 +99,9 @@ def load_weights(network: Network, path: Path) -> None:
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise ValueError(f"{path}: some weights are not finite")
     # Stored by columns, a matrix is also a table with one row per input, as sparse inputs need.
-    network.bind({name: np.asfortranarray(array, np.float32) for name, array in arrays.items()})
+    network.bind(
+        {
+            name: np.asarray(array, np.float32, order="F" if name.endswith("weight") else "C")
+            for name, array in arrays.items()
+        }
+    )

@@ -15,6 +15,7 @@ MAX_LAYERS, MAX_UNITS = 8, 4096
 PLAY_STYLES = ("greedy", "samples")
 NETWORKS = (
     "game",  # the features' own network
+    "general",  # the network that the shape of a plain observation calls for
     "mlp",  # an output for each choice or, clipped to the space, for each continuous action
     "squashed",  # an MLP under tanh
     "lstm",  # the first of the layers is an LSTM

@@ -11,8 +11,9 @@ from gymnasium import spaces
 from pocket_arcade.agents.aids.features import Features, features_for
 from pocket_arcade.agents.networks.layers import Lstm, Network, Recurrent, Sequential
 from pocket_arcade.agents.networks.weights import load_weights
-from pocket_arcade.agents.policies.base import Agent, AnyEnv, batches_of, first_steps
+from pocket_arcade.agents.policies.base import Agent, AnyEnv, first_steps
 from pocket_arcade.agents.policies.card import Card
+from pocket_arcade.envs.core.batch import batches_of
 from pocket_arcade.envs.core.game import CommonOptions, Game
 from pocket_arcade.envs.core.observation import make_observation
 from pocket_arcade.envs.core.options import checked_options
@@ -34,7 +35,7 @@ def _as_trained(game: Game[Any], card: Card) -> Game[Any]:
 
 
 def _network_for(card: Card, features: Features[Any]) -> Network:
-    if card.network == "game":
+    if card.network in ("game", "general"):
         return features.network(card.layers)
     if card.network != "lstm":
         return features.plain_network(card.layers, features.choices)
@@ -81,9 +82,13 @@ class LearnedAgent(Agent):
             return np.concatenate([observe(state) for state in self._latest_states(given)])
         if self._game.common.observation is None:
             return self._own_observations(given)
-        space = batches_of(self._env)[0].observation_space
+        space: Any = batches_of(self._env)[0].observation_space
         scaled = space.dtype == np.uint8 and given.dtype.kind == "f"
-        if given.shape[1:] != space.shape or scaled or not np.isfinite(given).all():
+        if (
+            given.shape[1:] != space.shape
+            or scaled
+            or not ((space.low <= given) & (given <= space.high)).all()
+        ):
             raise ValueError("a learned agent needs the game's own observations, unchanged by wrappers")
         return np.array(given, space.dtype, order="C")
 
@@ -91,7 +96,7 @@ class LearnedAgent(Agent):
 class NetworkAgent(LearnedAgent):
     def __init__(self, env: AnyEnv, card: Card, seed: int | None) -> None:
         super().__init__(env, card)
-        self._features = features_for(self._game)
+        self._features = features_for(self._game, card.network)
         self.network = _network_for(card, self._features)
         self._lstms = _lstms_in(self.network)
         self._rng = np.random.default_rng(seed)
@@ -136,7 +141,7 @@ def require_fit(card: Card, game: Game[Any]) -> None:
     listing = listings()[card.id]
     if listing.spec.name != game.name:
         raise ValueError(f"this agent plays {card.id}, which is another game")
-    features = features_for(_as_trained(game, card))
+    features = features_for(_as_trained(game, card), card.network)
     if card.features_version != features.version:
         raise ValueError(f"features_version {card.features_version} needs another release")
     trained = game

@@ -22,16 +22,16 @@ class PuzzleCurriculum(Curriculum[Puzzle, Puzzles]):
         worlds: int,
         first_scramble: Annotated[
             int, Option("The depth of the first scrambles. 0 turns the curriculum off.", 0, MAX_SCRAMBLE)
-        ] = 4,
+        ] = 2,
         last_scramble: Annotated[
             int, Option("The depth after which the id's own starts are used.", 1, MAX_SCRAMBLE)
-        ] = 80,
+        ] = 150,
         pass_rate: Annotated[
             float, Option("The share of solved episodes at which the scramble deepens.", 0, 1)
-        ] = 0.7,
+        ] = 0.4,
         patience: Annotated[
             float, Option("An episode is cut after this many steps per move of its scramble.", 1, 1000)
-        ] = 3.0,
+        ] = 4.0,
         timed: Annotated[
             bool, Option("The scramble deepens steadily over the whole run, whatever the success.")
         ] = False,

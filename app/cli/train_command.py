@@ -21,8 +21,9 @@ from pocket_arcade.cli.training import algo_option, command_line, resume_hint, t
 @json_option
 def command(env_id: str, out: Path | None, device: str, resume: bool, as_json: bool, **asked: Any) -> None:
     """Train an agent from the id's recipe, into a folder."""
+    from pocket_arcade.agents.policies.catalog import refuse_stored_code
     from pocket_arcade.envs.extras import needing_extra
-    from pocket_arcade.evaluation.scoring import describe
+    from pocket_arcade.evaluation.result import describe
     from pocket_arcade.train.runs import folder as run_folder
     from pocket_arcade.train.runs.request import Request, make_plan, resumed_plan
     from pocket_arcade.train.runs.trials import poor_prospects
@@ -31,7 +32,10 @@ def command(env_id: str, out: Path | None, device: str, resume: bool, as_json: b
     kind = f"{request.algo or 'ppo'}{'-raw' if request.features == 'raw' else ''}"
     folder = out or Path("runs", f"{env_id}-{kind}-{request.seed or 0}")
     if resume and run_folder.holds_run(folder):
-        plan = resumed_plan(run_folder.read_plan(folder), request, folder)
+        stored = run_folder.read_plan(folder)
+        for options in (stored.options, stored.within(folder).options):
+            refuse_stored_code(options, request.options, folder)
+        plan = resumed_plan(stored, request, folder)
         run_folder.require_checkpoint_of_results(folder)
         run_folder.note_changed_originals(plan)
         if not (folder / run_folder.LATEST_FILE).exists():

@@ -13,6 +13,7 @@ from typing import Any
 import click
 
 from pocket_arcade.cli.shared import read_settings, read_value
+from pocket_arcade.envs.registry import game_files
 from pocket_arcade.train.runs.algorithms import ALGORITHMS
 
 # Groups of three digits or, in India, of two before the last three. One point alone may be a decimal point.
@@ -50,7 +51,8 @@ def _read_steps(context: click.Context, parameter: click.Parameter, text: str | 
 
 def command_line(*words: object) -> str:
     """A command of ours, quoted for the user's shell."""
-    line = ["pocket-arcade", *map(str, words)]
+    games = [word for file in game_files() for word in ("--game", str(file))]
+    line = ["pocket-arcade", *games, *map(str, words)]
     return subprocess.list2cmdline(line) if os.name == "nt" else shlex.join(line)
 
 

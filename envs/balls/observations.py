@@ -73,6 +73,8 @@ def _write_entities(rules: Rules, state: Arenas, lists: Array, out: Array) -> No
 class BallEntities(Observation[Balls, Arenas]):
     """Every row also holds the ship's place, so that the walls are known when no ball is in sight."""
 
+    ranked = True
+
     def __init__(self, game: Balls) -> None:
         super().__init__(game)
         self.space = unit_box(ROWS, COLUMNS)

@@ -23,6 +23,8 @@ class Observation(ABC, Generic[GameT, StateT]):
     """The space of one world's observation."""
     grid: Grid | None = None
     """For "planes": what the channels are. With it, `--features raw` chooses a network that learns faster."""
+    ranked: bool = False
+    """For "entities": whether the rows that matter most come first, so a network may skip the rest."""
 
     def __init__(self, game: GameT) -> None:
         self.game = game

@@ -10,6 +10,9 @@ from support import tuned
 import pocket_arcade as pa
 from pocket_arcade.agents import make_agent
 from pocket_arcade.envs.registry import listings
+from pocket_arcade.train.runs.loop import Run
+from pocket_arcade.train.runs.request import Request, make_plan
+from pocket_arcade.train.runs.training_env import TrainingEnv
 
 ID = "Puzzle15-v0"
 
@@ -81,3 +84,35 @@ def test_a_run_is_evaluated_on_new_starts_unless_asked(cli):
     assert (
         new["expert_return"] == pa.evaluate("expert", "Puzzle8-v0", 20).mean_return != known["expert_return"]
     )
+
+
+@pytest.mark.parametrize("features", ["designed", "raw"])
+@pytest.mark.parametrize("env_id", ["Puzzle8-v0", "Puzzle15Tap-v0", "Match3Swap-v0"])
+def test_a_run_with_fixed_starts_meets_them_all_and_no_others(env_id, features):
+    plan = make_plan(Request(env_id, options={"num_starts": 4, "max_steps": 1}, features=features))
+    env, met = TrainingEnv(plan, 32, 0), set()
+    env.update(0.0)
+    env.start()
+    for progress in (0.0, 0.5, 1.0):
+        env.update(progress)
+        met |= {row.tobytes() for row in env.state.observation}
+        env.step(env.policy_input.allowed.argmax(axis=1))
+    assert met == openings(env_id, 0, steps=0, num_starts=4)
+
+
+def test_a_trainer_that_deals_its_own_boards_refuses_fixed_starts():
+    with pytest.raises(ValueError, match="num_starts"):
+        make_plan(Request("Puzzle8-v0", "value", options={"num_starts": 4}))
+
+
+@pytest.mark.slow
+def test_the_log_shows_the_gap_between_training_starts_and_new_ones(tmp_path):
+    brief = {"validations": 1, "validation_episodes": 100, "worlds": 128, "batch_size": 512, "entropy": 0.05}
+    options = {"num_starts": 1, "rows": 2, "max_steps": 40}
+    run = Run(
+        make_plan(Request("Puzzle8-v0", steps=60_000, options=options, tuned=brief, features="raw")),
+        tmp_path,
+        "cpu",
+    )
+    list(run.learn())
+    assert run.state.log[-1]["training_starts/mean_return"] > run.state.log[-1]["mean_return"] + 5

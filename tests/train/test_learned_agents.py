@@ -24,11 +24,12 @@ SHIPPED = [(env_id, name) for env_id in listings() for name in shipped_agents(en
 
 @pytest.mark.parametrize(("env_id", "name"), [pair for pair in SHIPPED if pair[1] != "value"])
 def test_a_shipped_agent_still_plays_as_it_was_evaluated(env_id, name):
-    """Stored weights depend on the features, so this fails if those change."""
+    """It fails if a tenth of the gain over random play is lost. Chance alone would do so at 3 sigma."""
     stored = json.loads((shipped_agents(env_id)[name] / "evaluation.json").read_text())
-    returns = play_evaluation(env_id, name, 40, 0, {})[0].returns
-    spread = stored["ci95"] / 2 * (stored["episodes"] / 40) ** 0.5
-    assert abs(returns.mean() - stored["mean_return"]) <= 4 * spread + 0.1
+    margin = 0.1 * (stored["mean_return"] - stored["random_return"])
+    needed = stored["episodes"] * (1.5 * (stored["ci95"] or 0) / margin) ** 2
+    returns = play_evaluation(env_id, name, int(np.clip(needed, 20, stored["episodes"])), 0, {})[0].returns
+    assert abs(returns.mean() - stored["mean_return"]) <= margin
 
 
 def test_list_names_the_shipped_agents(cli):

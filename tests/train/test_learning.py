@@ -51,3 +51,29 @@ def test_a_trainer_passes_its_mark_only_by_learning(tmp_path, algo):
         return run.state.log[-1]["mean_return"]
 
     assert last_return("still", learning_rate=0) < mark < last_return("learning")
+
+
+# One id for each network of the general recipe: its options, the mark and the steps.
+FORMS = {
+    "Puzzle8-v0": (PUZZLE[1], -25, 150_000),
+    "Match3Combo-v0": ({"turns": 1, "moves": 12}, 1.6, 100_000),
+    "Match3Swap-v0": ({"rows": 5, "columns": 5, "colors": 4, "turns": 10}, 76, 100_000),
+    "BallDodge-v0": ({"max_steps": 150}, 92, 300_000),
+    "Duel-v0": ({"opponent": "random", "max_steps": 150, "damage_reward": 1}, 0.03, 200_000),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("env_id", FORMS)
+def test_the_general_recipe_passes_its_mark_only_by_learning(tmp_path, env_id):
+    options, mark, steps = FORMS[env_id]
+    brief = {"validations": 1, "validation_episodes": 200, "worlds": 128, "batch_size": 512}
+
+    def last_return(name, steps, **changes):
+        request = Request(env_id, steps=steps, options=options, tuned=brief | changes, features="raw")
+        run = Run(make_plan(request), tmp_path / name, "cpu")
+        list(run.learn())
+        return run.state.log[-1]["mean_return"]
+
+    still, learned = last_return("still", steps // 10, learning_rate=0), last_return("learning", steps)
+    assert still < mark < learned

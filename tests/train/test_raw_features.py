@@ -6,17 +6,15 @@ import pytest
 import torch
 
 from pocket_arcade.agents import make_agent
-from pocket_arcade.agents.aids.features import features_for
 from pocket_arcade.agents.networks.layers import Lstm
 from pocket_arcade.agents.networks.trainable import has_bfloat16, trainable
 from pocket_arcade.agents.networks.weights import as_arrays, write_tensors
-from pocket_arcade.envs.core.game import make_game
 from pocket_arcade.envs.registry import OUR_GAMES
 from pocket_arcade.train.runs.request import Request, learner_class, make_plan
-from pocket_arcade.train.runs.self_imitation import LEAD_UP_STEPS, lead_ups
 from pocket_arcade.train.runs.training_env import TrainingEnv
 
 IDS = [env_id for spec in OUR_GAMES for env_id in spec.ids]
+WAYS = [("designed", {}, "game"), ("raw", {}, "game"), ("raw", {}, "general")]
 TRAINERS = {
     "ppo": ("Puzzle8-v0", {"rollout_steps": 4, "self_imitation": 1.0}),
     "dqn": ("Puzzle8-v0", {"warm_up_steps": 16, "buffer_size": 64}),
@@ -27,8 +25,8 @@ TRAINERS = {
 }
 
 
-def started(env_id, features, options=None):
-    plan = make_plan(Request(env_id, "ppo", options=options or {}, features=features))
+def started(env_id, features, options=None, **tuned):
+    plan = make_plan(Request(env_id, "ppo", options=options or {}, features=features, tuned=tuned))
     env = TrainingEnv(plan, 70, 0)
     env.start()
     return env
@@ -41,7 +39,7 @@ def random_step(env, rng):
 
 @pytest.mark.parametrize("env_id", IDS)
 def test_raw_training_has_the_games_own_observation_masks_and_rewards(env_id):
-    env, rng = started(env_id, "raw"), np.random.default_rng(0)
+    env, rng = started(env_id, "raw", network="game"), np.random.default_rng(0)
     for _ in range(20):
         inputs, allowed, order = env.policy_input
         assert order is None
@@ -53,12 +51,12 @@ def test_raw_training_has_the_games_own_observation_masks_and_rewards(env_id):
 
 
 @pytest.mark.parametrize(
-    ("env_id", "features", "options"),
-    [(env_id, features, {}) for env_id in IDS for features in ("designed", "raw")]
-    + [("Puzzle8-v0", "raw", {"observation": kind}) for kind in ("planes", "pixels")],
+    ("env_id", "features", "options", "kind"),
+    [(env_id, *way) for env_id in IDS for way in WAYS]
+    + [("Puzzle8-v0", "raw", {"observation": kind}, "general") for kind in ("flat", "pixels")],
 )
-def test_a_network_gives_the_same_outputs_in_numpy_as_in_torch(env_id, features, options):
-    env, rng = started(env_id, features, options), np.random.default_rng(0)
+def test_a_network_gives_the_same_outputs_in_numpy_as_in_torch(env_id, features, options, kind):
+    env, rng = started(env_id, features, options, network=kind), np.random.default_rng(0)
     for _ in range(3):
         random_step(env, rng)
     torch.manual_seed(0)
@@ -69,20 +67,6 @@ def test_a_network_gives_the_same_outputs_in_numpy_as_in_torch(env_id, features,
     assert expected.std(axis=0).max() > 1e-5
     assert network(inputs) == pytest.approx(expected, abs=1e-4)
     assert network(inputs[:1]) == pytest.approx(expected[:1], abs=1e-4)
-
-
-@pytest.mark.parametrize("threads", [1, 3])
-def test_the_sparse_layer_has_the_outputs_and_gradients_of_a_dense_one(threads, monkeypatch):
-    monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
-    torch.manual_seed(0)
-    module = trainable(features_for(make_game("Puzzle15-v0", {"observation": "flat"})).network([16]))
-    dense = torch.nn.Sequential(torch.nn.Linear(256, 16), torch.nn.ReLU(), torch.nn.Linear(16, 5))
-    dense.load_state_dict(module.state_dict())
-    inputs = torch.randn(50, 256) * (torch.rand(50, 256) < 0.1)
-    for each in (module, dense):
-        each(inputs).square().sum().backward()
-    torch.testing.assert_close(module(inputs), dense(inputs))
-    torch.testing.assert_close(*([part.grad for part in each.parameters()] for each in (module, dense)))
 
 
 def test_the_lstm_follows_torchs_over_a_sequence():
@@ -116,15 +100,6 @@ def test_every_trainer_trains_on_raw_features_and_its_agent_plays(tmp_path, algo
         actions.append(make_agent(tmp_path, env, seed=0).act(*env.reset(seed=0)))
         assert env.action_space.contains(actions[-1])
     assert actions[0] == pytest.approx(actions[1])
-
-
-def test_lead_ups_end_at_an_unexpected_reward_and_stay_in_its_episode():
-    rewards, values, starts = np.zeros((3, 20, 3))
-    rewards[15] = 1
-    values[15, 1] = 0.9
-    starts[13, 2] = 1
-    marked = [np.flatnonzero(steps).tolist() for steps in lead_ups(rewards, values, starts).T]
-    assert marked == [list(range(16 - LEAD_UP_STEPS, 16)), [], [13, 14, 15]]
 
 
 @pytest.mark.parametrize("supported", [False, True])

@@ -16,6 +16,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from pocket_arcade.agents.aids.shaping import Shaping
 from pocket_arcade.agents.networks.weights import read_tensors
+from pocket_arcade.evaluation.intervals import half_width_of_runs, plus_minus
 from pocket_arcade.train.runs import loop as running
 from pocket_arcade.train.runs.loop import Run, opened_run, train
 from pocket_arcade.train.runs.request import Request, make_plan
@@ -176,7 +177,8 @@ def test_report_groups_seeds_and_reads_a_resaved_log(cli, tmp_path):
         cli(*TRAIN, "--steps", 512, "--out", f"runs/{name}", *extra)
     result = cli("report", "runs")
     returns = [json.loads(Path(f"runs/{name}/evaluation.json").read_text())["mean_return"] for name in "ab"]
-    interval = f"{sum(returns) / 2:.2f} ± {12.7062 * abs(returns[0] - returns[1]) / 2:.2f}"
+    halves = [json.loads(Path(f"runs/{name}/evaluation.json").read_text())["ci95"] for name in "ab"]
+    interval = plus_minus(sum(returns) / 2, half_width_of_runs(returns, halves))
     (row,) = [line for line in result.out.splitlines() if line.startswith("| ppo gamma=0.98 | 2 | 512 |")]
     assert interval in row
     assert all(start in result.out for start in ("| ppo gamma=0.5 | 1 |", "| random |", "| expert |"))

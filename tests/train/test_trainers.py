@@ -61,14 +61,18 @@ def test_recurrent_ppo_explores_only_legal_actions():
 @pytest.mark.parametrize(
     ("algo", "settings"), [("sac", {"warm_up_steps": 32}), ("ppo", {"rollout_steps": 8})]
 )
-def test_a_stored_continuous_agent_acts_as_sb3s_policy_does(tmp_path, algo, settings):
+def test_a_stored_continuous_agent_acts_as_its_trainers_policy_does(tmp_path, algo, settings):
     learner = one_round("BallDodge-v0", algo, {"continuous": True}, **settings)
     learner.card().write(tmp_path)
     write_tensors(tmp_path / "best.safetensors", learner.playing_weights(), {})
     env = gym.make("BallDodge-v0", continuous=True)
     observation, info = env.reset(seed=0)
     inputs = learner.features.inputs(observation[None], observation[None])[0]
-    expected = learner.model.predict(inputs, deterministic=True)[0]
+    if algo == "sac":
+        expected = learner.model.predict(inputs, deterministic=True)[0]
+    else:
+        learner.policy.log_std.data.fill_(-20)
+        expected = learner.policy.act(inputs[None], None)[0][0].clip(-1, 1)
     assert make_agent(tmp_path, env).act(observation, info) == pytest.approx(expected, abs=1e-5)
 
 
@@ -76,6 +80,7 @@ def test_a_stored_continuous_agent_acts_as_sb3s_policy_does(tmp_path, algo, sett
     ("env_id", "algo", "settings"),
     [
         ("Puzzle8-v0", "ppo", {"critic_layers": [8]}),
+        ("CommandInput-v0", "ppo", {"options.observation": "flat", "layers": [16, 16]}),
         ("Puzzle8-v0", "dqn", {"warm_up_steps": 32}),
         ("Puzzle8-v0", "recurrent-ppo", {"rollout_steps": 4}),
         ("Puzzle8-v0", "imitation", {"batch_size": 4}),

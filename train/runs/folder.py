@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from filelock import FileLock, Timeout
 
@@ -18,10 +18,10 @@ from pocket_arcade.envs.core.options import whole_number
 from pocket_arcade.envs.files.formats import Format
 from pocket_arcade.envs.files.writing import replacing
 from pocket_arcade.envs.registry import known_id
+from pocket_arcade.evaluation.result import EVALUATION_FORMAT
 from pocket_arcade.train.runs.plan import Plan, source
 from pocket_arcade.train.runs.settings import MAX_STEPS
 
-EVALUATION_FORMAT = Format("evaluations")
 LATEST_FILE = "latest.safetensors"
 LOG_FILE = "progress.csv"
 EVALUATION_FILE = "evaluation.json"
@@ -41,6 +41,7 @@ class FinalEvaluation(TypedDict):
     mean_length: float
     ci95: float | None
     score: float | None
+    earlier_score: NotRequired[float | None]  # of the definition that release 0.2.0 had
     success_rate: float | None
     random_return: float
     expert_return: float | None
@@ -117,7 +118,9 @@ def read_plan(folder: Path, file: str = PLAN_FILE, stored_as: Format = RUN_FORMA
     whole_number(f"{path}: settings.steps", plan.settings.get("steps"), 1, MAX_STEPS)
     if not all(map(is_reference, plan.files.values())):
         raise ValueError(f"{path}: each of the files must name a copy within this folder")
-    return replace(plan, id=known_id(plan.id))
+    with suppress(ValueError):  # a report needs no game, which may be in a file that is not loaded
+        plan = replace(plan, id=known_id(plan.id))
+    return plan
 
 
 def read_evaluation(folder: Path) -> FinalEvaluation | None:

@@ -17,12 +17,12 @@ from pocket_arcade.agents.networks.weights import read_arrays, read_tensors, wri
 from pocket_arcade.agents.policies.card import BEST_FILE
 from pocket_arcade.envs.files.formats import convert
 from pocket_arcade.evaluation.episodes import play_episodes
-from pocket_arcade.evaluation.scoring import evaluate
+from pocket_arcade.evaluation.result import EVALUATION_FORMAT
+from pocket_arcade.evaluation.scoring import STARTS, evaluate
 from pocket_arcade.evaluation.worlds import Stream, derive_seeds
 from pocket_arcade.train.runs import folder as run_folder
 from pocket_arcade.train.runs.folder import (
     EVALUATION_FILE,
-    EVALUATION_FORMAT,
     LATEST_FILE,
     LOG_FILE,
     TENSORBOARD_FOLDER,
@@ -97,25 +97,30 @@ class Run:
         affordable = not self.plan.minutes or time.monotonic() >= self._validation_repaid_at
         return progress >= 1.0 or (affordable and int(progress * points) > int(before * points))
 
-    def _play_validation(self) -> dict[str, Any]:
+    def _play_validation(self, options: dict[str, Any]) -> dict[str, Any]:
         """The mean results of the network as it stands, on the same episodes each time."""
-        plan, learner = self.plan.within(self.folder), self.learner
-        seeds = derive_seeds(plan.seed, Stream.VALIDATION, self.settings.validation_episodes)
-        card = replace(learner.card(), options=plan.options)
-        make, threads = partial(learner.agent, card), self.settings.threads
+        seeds = derive_seeds(self.plan.seed, Stream.VALIDATION, self.settings.validation_episodes)
+        make, threads = (
+            partial(self.learner.agent, replace(self.learner.card(), options=options)),
+            self.settings.threads,
+        )
         with playing_on(threads):
-            return play_episodes(plan.id, plan.options, seeds, make, threads=threads).summary()
+            return play_episodes(self.plan.id, options, seeds, make, threads=threads).summary()
 
     def _validate(self, readings: dict[str, float], board: SummaryWriter) -> str:
         learner, state, started = self.learner, self.state, time.monotonic()
         if not all(tensor.isfinite().all() for tensor in learner.playing_weights().values()):
             raise ValueError("the weights are no longer finite; try a lower learning_rate")
-        played = self._play_validation()
+        options = self.plan.within(self.folder).options
+        played = self._play_validation(options)
         if learner.keeps_latest or self._best_return is None or played["mean_return"] >= self._best_return:
             self._best_return = played["mean_return"]
             write_tensors(
                 self.folder / BEST_FILE, learner.playing_weights(), {"steps": state.steps, **played}
             )
+        if options.get(STARTS):  # new starts are shown beside the fixed ones, and choose nothing
+            known, played = played["mean_return"], self._play_validation(options | {STARTS: None})
+            played["training_starts/mean_return"] = known
         figures = played | learner.env.readings() | readings
         state.log.append({"steps": state.steps, "seconds": round(state.seconds, 2)} | figures)
         for name, value in figures.items():
@@ -182,6 +187,7 @@ class Run:
         with playing_on(threads):
             summary = evaluate(plan.id, self.folder, episodes, 0, plan.options, threads=threads).summary
         summary |= {"steps": state.steps, "seconds": state.seconds, "cpu_seconds": state.cpu_seconds}
+        summary["steps_per_second"] = state.steps / state.seconds if state.seconds else None
         EVALUATION_FORMAT.write(self.folder / EVALUATION_FILE, summary | {"agent": plan.algo})
         return summary
 

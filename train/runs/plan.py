@@ -1,10 +1,12 @@
 """A run's plan: everything that decides its result, checked and complete."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from pocket_arcade.agents.policies.kept_files import with_texts
+from pocket_arcade.agents.policies.kept_files import with_paths
+from pocket_arcade.envs.core.game import game_class
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,14 @@ class Plan:
     @property
     def kept_options(self) -> dict[str, Any]:
         """The options with each path as its copy's reference, which is equal for equal content."""
-        return with_texts(self.options, lambda text: self.files.get(text, text))
+        return self._with_paths(lambda text: self.files.get(text, text))
 
     def within(self, folder: Path) -> Self:
         """The plan with options that read the folder's copies, where those have been made."""
-        return replace(self, options=with_texts(self.options, lambda text: source(text, self.files, folder)))
+        return replace(self, options=self._with_paths(lambda text: source(text, self.files, folder)))
+
+    def _with_paths(self, change: Callable[[str], str]) -> dict[str, Any]:
+        return with_paths(game_class(self.id), self.options, change) if self.files else self.options
 
 
 def source(typed: str, files: dict[str, str], folder: Path) -> str:

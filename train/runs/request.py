@@ -9,12 +9,13 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pocket_arcade.agents.aids.features import raw_observation
-from pocket_arcade.agents.policies.kept_files import named_paths, reference_to, with_texts
-from pocket_arcade.envs.core.game import make_game
+from pocket_arcade.agents.aids.features import GeneralFeatures, raw_observation
+from pocket_arcade.agents.policies.kept_files import named_paths, reference_to, with_paths
+from pocket_arcade.envs.core.game import game_class, make_game
 from pocket_arcade.envs.core.options import choice, declared_options, real_number, seed_number
 from pocket_arcade.envs.extras import needing_extra
 from pocket_arcade.train.runs.algorithms import ALGORITHMS, LEARNERS
+from pocket_arcade.train.runs.general_recipe import general_recipe
 from pocket_arcade.train.runs.plan import Plan, source
 from pocket_arcade.train.runs.recipe import RAW, overridden, own_recipe
 from pocket_arcade.train.runs.settings import MAX_STEPS, checked_settings, with_plain_numbers
@@ -51,9 +52,24 @@ def learner_class(algo: str) -> type[Learner[Any]]:
 def make_plan(request: Request, cores: int | None = None) -> Plan:
     """The id's recipe gets no more threads than there are `cores`. The user's own count is taken as it is."""
     request = request._replace(algo=request.algo or "ppo", seed=request.seed or 0)
-    recipe = own_recipe(request.id, _recipe_table(request, {}))
+    table = _recipe_table(request, {})
+    recipe = _general_recipe(request) if table == f"ppo{RAW}" else own_recipe(request.id, table)
     threads = min(recipe.get("threads", 1), cores or usable_cores())
     return _planned(request, recipe | {"threads": threads}, {}, Path())
+
+
+def _general_recipe(request: Request) -> dict[str, Any]:
+    options = _game_options(request, overridden({}, f"ppo{RAW}", request.recipe, request.tuned))
+    return general_recipe(GeneralFeatures(make_game(request.id, options), options["observation"]))
+
+
+def _game_options(request: Request, recipe: dict[str, Any]) -> dict[str, Any]:
+    options = with_plain_numbers(recipe["options"]) | request.options
+    if request.features == "raw" and not options.get("observation"):
+        options["observation"] = raw_observation(make_game(request.id, {}))
+    if request.features == "designed" and options.get("observation"):
+        raise ValueError("designed features read the id's own observation, but the options choose another")
+    return options
 
 
 def _recipe_table(request: Request, options: dict[str, Any]) -> str:
@@ -80,15 +96,12 @@ def resumed_plan(stored: Plan, request: Request, folder: Path) -> Plan:
 
 def _planned(request: Request, base: dict[str, Any], kept: dict[str, str], folder: Path) -> Plan:
     """`folder` holds the `kept` copies of the files that the options name."""
-    env_id, algo, seed, steps, minutes, options, recipe_file, tuned, features = request
+    env_id, algo, seed, steps, minutes, _, recipe_file, tuned, _ = request
     assert algo is not None
     kind = learner_class(algo)
     recipe = overridden(base, _recipe_table(request, base.get("options", {})), recipe_file, tuned)
-    game_options, aids = with_plain_numbers(recipe.pop("options")) | options, recipe.pop("aids")
-    if features == "raw" and not game_options.get("observation"):
-        game_options["observation"] = raw_observation(make_game(env_id, {}))
-    if features == "designed" and game_options.get("observation"):
-        raise ValueError("designed features read the id's own observation, but the options choose another")
+    game_options, aids = _game_options(request, recipe), recipe.pop("aids")
+    del recipe["options"]
     if minutes is not None:
         real_number("minutes", minutes, 0.001, MAX_MINUTES)
     if steps is not None or (minutes is not None and "steps" not in tuned):
@@ -99,7 +112,7 @@ def _planned(request: Request, base: dict[str, Any], kept: dict[str, str], folde
         files.update({typed: kept[typed]} if typed in kept else {})
         return source(typed, kept, folder)
 
-    game = make_game(env_id, with_texts(game_options, readable))
+    game = make_game(env_id, with_paths(game_class(env_id), game_options, readable))
     files |= {
         typed: reference_to(Path(typed))
         for typed in named_paths(type(game), game_options)

@@ -1,8 +1,7 @@
 """Runs a Stable-Baselines3 algorithm on a `TrainingEnv`, one round at a time."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from gymnasium import spaces
@@ -14,31 +13,16 @@ from torch.optim import Optimizer
 
 from pocket_arcade.agents.networks.encoders import Encoder
 from pocket_arcade.agents.networks.trainable import trainable
-from pocket_arcade.envs.core.options import Option
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.train.runs.learner import Learner, flushing_denormals
-from pocket_arcade.train.runs.settings import CommonSettings
+from pocket_arcade.train.runs.settings import RewardSettings
 from pocket_arcade.train.runs.training_env import TrainingEnv
-
-
-@dataclass(frozen=True)
-class RewardSettings(CommonSettings):
-    """What every trainer that learns from rewards has."""
-
-    gamma: Annotated[float, Option("The discount factor.", 0, 1)] = 0.99
-    reward_scale: Annotated[
-        float, Option("Rewards are multiplied by this, since networks learn values near 1 best.", 0, 1000)
-    ] = 1.0
-
 
 SettingsT = TypeVar("SettingsT", bound=RewardSettings)
 
 
 class TrainingVecEnv(VecEnv):
     """With `shows_masks`, each observation ends with its mask, for an algorithm that has none."""
-
-    # SB3 values each truncated episode's future in a pass of its own. Given this, one pass serves them all.
-    future_value: Callable[[Array], Array] | None = None
 
     def __init__(self, env: TrainingEnv, reward_scale: float, shows_masks: bool) -> None:
         self._env, self._reward_scale, self._shows_masks = env, reward_scale, shows_masks
@@ -59,9 +43,6 @@ class TrainingVecEnv(VecEnv):
         rewards, ended, cut, last_inputs = self._env.step(self._choices)
         infos: list[dict[str, Any]] = [{}] * self.num_envs
         rewards *= self._reward_scale
-        if self.future_value is not None and len(cut):
-            rewards[cut] += self.future_value(last_inputs)
-            return self.reset(), rewards, ended, infos
         if self._shows_masks and len(cut):
             last_inputs = np.pad(last_inputs, [(0, 0), (0, self._env.features.choices)], constant_values=1)
         for world, inputs in zip(cut.tolist(), last_inputs, strict=True):
@@ -69,7 +50,7 @@ class TrainingVecEnv(VecEnv):
         return self.reset(), rewards, ended, infos
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> Any:
-        return {"action_masks": self._env.policy_input.allowed}[method_name]
+        raise AttributeError(f"these worlds have no method {method_name}")
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [None] * self.num_envs

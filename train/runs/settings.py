@@ -37,7 +37,7 @@ class CommonSettings:
     worlds: Worlds = 256
     layers: Layers = field(default_factory=lambda: [128, 128])
     learning_rate: Annotated[
-        float, Option("Adam's first learning rate, which falls in a straight line to zero.", 0, 1)
+        float, Option("The first learning rate, which falls to zero over the run.", 0, 1)
     ] = 1e-3
     batch_size: BatchSize = 1024
     play: Annotated[
@@ -56,6 +56,16 @@ class CommonSettings:
     def __post_init__(self) -> None:
         if not self.layers:
             raise ValueError(f"layers needs at least one size, up to {MAX_UNITS:,}")
+
+
+@dataclass(frozen=True)
+class RewardSettings(CommonSettings):
+    """What every trainer that learns from rewards has."""
+
+    gamma: Annotated[float, Option("The discount factor.", 0, 1)] = 0.99
+    reward_scale: Annotated[
+        float, Option("Rewards are multiplied by this, since networks learn values near 1 best.", 0, 1000)
+    ] = 1.0
 
 
 class AmbiguousNumber(float):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 
 from pocket_arcade.agents.aids.curriculum import Curriculum, curriculum_class
@@ -49,18 +50,24 @@ class TrainingEnv:
         self.game = make_game(plan.id, plan.options)
         self.batch = Batch(self.game, worlds)
         self.state = self.batch.state
-        self.features = features_for(self.game)
+        network = plan.settings.get("network", "game")
+        self.features = features_for(self.game, network)
 
         def build(kind: Callable[..., Any]) -> Any:
             return kind(self.game, worlds, **{name: plan.aids[name] for name in declared_options(kind)})
 
         shaping, curriculum = aid_classes(self.game) if aided else (Shaping, Curriculum)
+        if self.game.common.num_starts and curriculum.changes_starts:
+            curriculum = Curriculum
         self.shaping: Shaping[Any, Any] = build(shaping)
         self.curriculum: Curriculum[Any, Any] = build(curriculum)
         self._loop = StepLoop(self.batch, AutoresetMode.SAME_STEP, plan.settings["threads"])
         self._pool = ThreadPool(plan.settings["threads"])
         # Each thread has features of its own, since those may keep scratch arrays.
-        self._features = [self.features, *(features_for(self.game) for _ in range(self._pool.threads - 1))]
+        self._features = [
+            self.features,
+            *(features_for(self.game, network) for _ in range(self._pool.threads - 1)),
+        ]
         # A resumed run gets new worlds, and does not replay its first ones.
         self._seeds = derive_seeds(plan.seed, Stream.TRAINING, worlds, steps_done)
         self._returns = np.zeros(worlds)
@@ -76,7 +83,10 @@ class TrainingEnv:
         self._begin(self.batch.everyone)
 
     def step(self, choices: Array) -> Outcome:
-        transition = self._loop.step(self.policy_input.actions(choices), self._before_reset)
+        actions, space = self.policy_input.actions(choices), self.game.action_space
+        if isinstance(space, spaces.Box):
+            actions = actions.clip(space.low, space.high)
+        transition = self._loop.step(actions, self._before_reset)
         self._begin(transition.ended)
         return self._outcome
 

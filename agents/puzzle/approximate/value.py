@@ -8,12 +8,13 @@ import numpy as np
 from pocket_arcade.agents.aids.features import features_for
 from pocket_arcade.agents.networks.layers import Network
 from pocket_arcade.agents.networks.weights import load_weights
-from pocket_arcade.agents.policies.base import AnyEnv, batches_of
+from pocket_arcade.agents.policies.base import AnyEnv
 from pocket_arcade.agents.policies.card import Card
 from pocket_arcade.agents.policies.catalog import find_weights
 from pocket_arcade.agents.policies.learned import LearnedAgent
 from pocket_arcade.agents.puzzle.approximate.value_search import CostToGo
 from pocket_arcade.agents.puzzle.solution import Solution
+from pocket_arcade.envs.core.batch import batches_of
 from pocket_arcade.envs.core.options import whole_number
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.puzzle.env import Puzzle
