@@ -104,7 +104,7 @@ def test_eval_and_benchmark_give_one_score(env_id, episodes):
 
 
 def test_a_released_benchmark_opens_with_one_score():
-    path = Path(__file__).with_name("benchmark-0.2.0.json")
+    path = RELEASED.with_name("0.2.0") / "benchmark" / "benchmark.json"
     stored, rows = json.loads(path.read_text())["rows"], RESULTS_FORMAT.read(path, dict)["rows"]
     for old, new in zip(stored, rows, strict=True):
         moved = {"score": old["benchmark_score"], "earlier_score": old["score"]} if "score" in old else {}
