@@ -20,25 +20,25 @@ SHARED: dict[str, Any] = {
     "layers": [64, 32],
     "value_weight": 5.0,
     "validations": 10,
+    "play": "samples",  # with its best action alone, a policy can go round in a loop or drift
 }
 COLUMNS = "steps", "learning_rate", "entropy", "gamma", "gae_lambda", "critic_lambda"
 # A low gae_lambda suits a game in which an action's result shows at once, and later rewards are mostly luck.
 BY_FORM = {
     "vector": (15_000_000, 0.006, 0.03, 0.97, 0.8, None),
     "picture": (2_000_000, 0.002, 0.05, 0.97, 0.8, None),
-    "entities": (16_000_000, 0.016, 0.7, 0.93, 0.3, 0.5),
+    "entities": (22_000_000, 0.014, 0.55, 0.93, 0.3, 0.5),
     "board": (90_000_000, 0.008, 0.4, 0.995, 0.85, None),
     "colors": (12_000_000, 0.012, 0.3, 0.85, 0.2, 0.5),
     "colors and cursor": (8_000_000, 0.008, 0.08, 0.995, 0.8, 0.9),
 }
-# A policy that moves a cursor can go round in a loop, unless it draws its actions.
 EXCEPTIONS: dict[str, dict[str, Any]] = {
-    "vector": {"layers": [128, 64], "novelty": 1.5, "self_imitation": 1.0},
+    "vector": {"layers": [128, 64], "novelty": 1.5, "self_imitation": 1.0, "play": "greedy"},
     "picture": {"layers": [128, 64], "batch_size": 512, "bfloat16": True},
-    "entities": {"worlds": 1024, "rollout_steps": 8, "value_weight": 10.0},
-    "board": {"layers": [256, 64], "worlds": 1024, "batch_size": 4096, "play": "samples"},
-    "colors": {},
-    "colors and cursor": {"rollout_steps": 32, "play": "samples"},
+    "entities": {"worlds": 2048, "rollout_steps": 8, "batch_size": 4096, "value_weight": 10.0},
+    "board": {"layers": [256, 64], "worlds": 1024, "batch_size": 4096},
+    "colors": {"play": "greedy"},
+    "colors and cursor": {"rollout_steps": 32},
 }
 BOARD_STEPS = 1300  # times the square of its inputs, since a small board is learned much sooner
 FEWEST_STEPS = 1_000_000
