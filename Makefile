@@ -7,7 +7,7 @@ TOO_OLD := Pocket Arcade needs Python 3.11 or newer, which $(PYTHON) is not. Ins
 LOWEST := build/lowest
 CORE_TESTS := tests/contract tests/core --ignore tests/contract/test_stock_sb3.py
 
-.PHONY: demo test test-slow lint types test-wheel test-lowest test-libraries test-cluster reference benchmarks
+.PHONY: demo test test-slow lint types test-wheel test-lowest test-libraries test-language-models test-cluster reference benchmarks
 
 demo: .venv/core.installed
 	$(BIN)/pocket-arcade watch Puzzle15-v0
@@ -40,6 +40,9 @@ test-lowest: | .venv/made
 
 test-libraries: .venv/cluster.installed
 	$(BIN)/pytest --numprocesses 2 --quiet -m libraries tests/libraries
+
+test-language-models: .venv/dev.installed
+	$(BIN)/pytest --quiet -m language_models tests/libraries
 
 # Ray runs only where it can reach nothing: in a network namespace that has loopback alone.
 test-cluster: .venv/cluster.installed

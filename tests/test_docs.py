@@ -46,7 +46,7 @@ def test_links_lead_somewhere(page):
 def test_commands_parse(page):
     """They are not run: some open a window, train for minutes or start Ray."""
     for line in re.findall(r"^(?:\$ )?pocket-arcade (.*)", text_of(page), re.MULTILINE):
-        command, words = _build(), shlex.split(line, comments=True)
+        command, words = _build(), shlex.split(line.partition(" > ")[0], comments=True)
         while words[0] == "--game":
             del words[:2]
         while isinstance(command, click.Group):

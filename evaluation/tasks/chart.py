@@ -14,12 +14,17 @@ def save_chart(summaries: list[Summary], path: Path) -> None:
     for place, summary in enumerate(summaries, 1):
         axes, levels = figure.add_subplot(len(summaries), 1, place), list(summary.by_difficulty)
         rows = summary.by_difficulty.values()
-        arms = [row.half_width or 0 for row in rows]
+        arms = [[row.score - row.low for row in rows], [row.high - row.score for row in rows]]
         axes.bar(
-            levels, [row.score for row in rows], yerr=arms, color="C0", label="Mark, with its 95% interval"
+            levels,
+            [row.score for row in rows],
+            yerr=arms,
+            color="C0",
+            ecolor="grey",
+            label="Mark, with its 95% interval",
         )
         axes.plot(levels, [row.solved for row in rows], "D", color="C1", clip_on=False, label="Share solved")
-        axes.set_title(f"{summary.title}: {summary.overall.boards:,} boards", parse_math=False)
+        axes.set_title(f"{summary.title}: {summary.overall.boards:,} boards", parse_math=False, pad=12)
         axes.set(xlabel=f"Difficulty ({summary.unit})", ylim=(0, 1))
         axes.xaxis.set_major_locator(MaxNLocator(20, integer=True, min_n_ticks=1))
         axes.spines[["top", "right"]].set_visible(False)

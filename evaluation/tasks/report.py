@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from pocket_arcade.evaluation.benchmark.tables import Block, text
-from pocket_arcade.evaluation.intervals import half_width, plus_minus
+from pocket_arcade.evaluation.intervals import share_interval
 from pocket_arcade.evaluation.tasks.files import NO_REPLY, Marked
 from pocket_arcade.evaluation.tasks.sets import task_maker
 
@@ -20,7 +20,8 @@ class Row(NamedTuple):
     replies: int
     solved: float
     score: float
-    half_width: float | None
+    low: float
+    high: float
 
 
 class Summary(NamedTuple):
@@ -56,13 +57,14 @@ def _row(marks: list[Marked]) -> Row:
     scores = [fmean(mark.grade.score for mark in own) for own in boards.values()]
     solved = fmean(fmean(mark.grade.solved for mark in own) for own in boards.values())
     replies = sum(mark.grade is not NO_REPLY for mark in marks)
-    return Row(len(boards), replies, solved, fmean(scores), half_width(scores))
+    # Marks from 0 to 1 vary no more than wins and losses do, so a share's interval holds for them too.
+    return Row(len(boards), replies, solved, fmean(scores), *share_interval(sum(scores), len(scores)))
 
 
 def _cells(name: object, row: Row) -> list[str]:
     counts = [str(name), f"{row.boards:,}", f"{row.replies:,}", f"{row.solved:.0%}"]
-    mark = plus_minus(row.score, row.half_width, digits=3).ljust(len("0.000 ± 0.000"))
-    return [*counts, mark, f"{'#' * round(row.score * BAR_WIDTH):.<{BAR_WIDTH}}"]
+    bar = f"{'#' * round(row.score * BAR_WIDTH):.<{BAR_WIDTH}}"
+    return [*counts, f"{row.score:.3f}", f"{row.low:.2f} to {row.high:.2f}", bar]
 
 
 def report(marks: list[Marked]) -> str:
@@ -73,7 +75,8 @@ def report(marks: list[Marked]) -> str:
             "Boards",
             "Replies",
             "Solved",
-            "Mark (95%)",
+            "Mark",
+            "95% interval",
             f"0{1:>{BAR_WIDTH - 1}}",
         ]
         rows = [_cells(difficulty, row) for difficulty, row in summary.by_difficulty.items()]
@@ -89,5 +92,6 @@ def report(marks: list[Marked]) -> str:
 def _kind_of(reason: str) -> str:
     """Without what differs from one reply to the next, and without a model's own words."""
     general = re.sub(r'(?<=what )".*" (?=means)|^".*" (?=may be)', "a word ", reason, flags=re.DOTALL)
-    general = re.sub(r"^at move \d+, [^,]*, | (?:up|down|left|right)(?=, off)|;.*", "", general)
+    general = re.sub(r"^at move \d+, [^,]*, |;.*", "", general)
+    general = re.sub(r".* off the board$", "a move leads off the board", general)
     return re.sub(r"\br\d+c\d+", "a cell", re.sub(r"\b\d[\d,]*\b", "N", general))[:LONGEST_REASON]

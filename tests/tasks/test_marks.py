@@ -1,7 +1,9 @@
 """What a reply earns."""
 
+import json
 import random
 from functools import cache
+from pathlib import Path
 from statistics import fmean
 
 import pytest
@@ -12,6 +14,7 @@ from match3 import match3_oracle
 from puzzle import oracle
 
 import pocket_arcade as pa
+from pocket_arcade.envs.replies import final_answer
 
 IDS = ["Puzzle8-v0", "Puzzle15-v0", "Puzzle15Tap-v0", "Match3-v0", "Match3Combo-v0", "Match3Swap-v0"]
 WORDS = {"U": "up", "R": "right", "D": "down", "L": "left"}
@@ -152,6 +155,19 @@ def test_the_reader_is_that_of_the_wrapper(env_id):
         assert mark(form).score == 1 or ("several" in mark(form).error and "Answer: BAD\n" in form), form
     assert [form for form in REFUSED if mark(form).score] == []
     assert mark("Answer: GOOD\nChecked.\nFinal answer: the answer is \\boxed{GOOD}").score == 1
+
+
+REAL = list(map(json.loads, Path(__file__).with_name("real_replies.jsonl").read_text().splitlines()))
+
+
+@pytest.mark.parametrize("case", REAL, ids=lambda case: case["reply"][:20])
+def test_the_replies_of_a_real_model(case):
+    """SmolLM2-135M-Instruct wrote them, half after a given "Answer:". Their `moves` are model-labelled."""
+    if case["moves"]:
+        assert " ".join(final_answer(case["reply"], only_one=True).split()) == case["moves"]
+    else:
+        reason = pa.grade(tasks_of(case["env_id"])[0], case["reply"]).error
+        assert reason.startswith(("it is unclear", "it gives several", "it must start", "it seems"))
 
 
 def test_a_reply_may_be_chat_messages():
