@@ -265,7 +265,7 @@ class BoardReader:
 
     def _stacked(self, tiled: list[tuple[Line, list[Any]]]) -> Found:
         rows, width = [row for row, _ in tiled], len(tiled[0][1])
-        first, height = rows[0], len(rows)
+        first, height, notes = rows[0], len(rows), list[Board | Note]()
         if width > self.max_side:
             height = 1
         elif self.tiles_differ:  # each board has each tile once
@@ -275,22 +275,13 @@ class BoardReader:
             )
         elif first.shape and width in (1, first.shape[1], first.shape[0] * first.shape[1]):
             height = first.shape[0] * first.shape[1] // width
-        elif 1 < width < height - 1 and self._may_be_several(rows):
-            remedy = f"give --shape {height}x{width} for one, or part them by empty lines"
-            message = f"these {height} rows may be one board or several; {remedy}"
-            return [Note(first.number, message, is_fault=True, is_doubt=True)]
+        elif 1 < width < height - 1 and first.delimiter and not first.is_parted and "[[" not in first.text:
+            notes = [
+                Note(first.number, f"read {height} rows of {width} as one board; empty lines part boards")
+            ]
         if len(rows) % height:
             return [Note(first.number, f"these {len(rows)} rows do not make boards of {height} rows", True)]
-        return [self._grid(rows[at : at + height]) for at in range(0, len(rows), height)]
-
-    def _may_be_several(self, rows: list[Line]) -> bool:
-        if len(rows) > self.max_side or rows[0].is_parted or not rows[0].delimiter or "[[" in rows[0].text:
-            return False
-        heights = [height for height in range(FEWEST_ROWS, len(rows) + 1) if len(rows) % height == 0]
-        readings = (
-            [self._grid(rows[at : at + step]) for at in range(0, len(rows), step)] for step in heights
-        )
-        return sum(not _faults(found) for found in readings) > 1
+        return notes + [self._grid(rows[at : at + height]) for at in range(0, len(rows), height)]
 
     def _grid(self, rows: list[Line]) -> Board | Note:
         """Dropping a table's empty cells would move tiles to other columns."""

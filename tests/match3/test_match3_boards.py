@@ -89,6 +89,7 @@ def test_a_line_takes_its_shape_from_its_length():
     [
         ("RRB GGB LLB\n" * 3, [(3, 3)] * 3, None),
         (f"6 5\n{LINE}\n{LINE}", [(6, 5)] * 2, "as a size"),
+        (f"{GRID}\n{GRID}", [(10, 6)], "10 rows of 6 as one board"),
         (f"10x6\n{GRID}\n{GRID}", [(10, 6)], "as a size"),
         (f"{GRID}\n{GRID}\n\n{GRID}", [(10, 6), (5, 6)], None),
         (repr(np.array(TILES * 2)), [(10, 6)], None),
@@ -118,7 +119,6 @@ def test_a_file_may_mix_lines_and_grids():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (f"{GRID}\n{GRID}", "one board or several; give --shape 10x6"),
         ("0,1,2,3,4\n" + "1,2,0,0,1\n" * 3, "tiles or pandas's header"),
         ("0,1,2\n1,2,0\n2,0,1\n1,1,2", "tiles or pandas's header"),
         ("".join(f"{row},1,2,0\n" for row in range(5)), "tiles or row numbers"),
