@@ -1,4 +1,4 @@
-"""Rewrites the tables of docs/agents.md from stored evaluations: python tools/agent_tables.py [ID...]
+"""Rewrites the tables of agents.md and learner.md from stored results: python tools/agent_tables.py [ID...]
 
 Random play and the heuristic are played again for the ids that are named, and for any whose first episodes no
 longer go as they were recorded. All else is read: the shipped agents' evaluations, the experts' recorded
@@ -8,6 +8,7 @@ returns, and the trials of recipe_trials.py.
 import json
 import sys
 from pathlib import Path
+from statistics import fmean
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "benchmarks"))
 
@@ -18,16 +19,15 @@ from pocket_arcade.agents.policies.catalog import agent_names, shipped_agents
 from pocket_arcade.agents.policies.policy import Policy
 from pocket_arcade.envs.registry import OUR_GAMES, known_id
 from pocket_arcade.evaluation.baselines import EpisodeSet, recorded_returns
-from pocket_arcade.evaluation.intervals import half_width
 from pocket_arcade.train.runs.algorithms import ALGORITHMS
 from pocket_arcade.train.runs.trials import recorded_trials
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "agents.md"
+DOCS = Path(__file__).resolve().parents[1] / "docs"
 BASELINES = Path(__file__).with_name("baselines.json")
 IDS = [env_id for spec in OUR_GAMES for env_id in spec.ids]
 EPISODES, FIRST_EPISODES = 1000, 3
 UNTRAINED = ("random", "heuristic")
-OPEN_PROBLEMS = {"Puzzle24-v0", "Match3-v0", "Match3Combo-v0", "CommandInputArcade-v0"}  # for ppo-raw
+COLUMNS = (*UNTRAINED, "ppo-raw", "ppo")
 
 
 def first_returns(env_id: str, agent: str) -> list[float]:
@@ -36,7 +36,7 @@ def first_returns(env_id: str, agent: str) -> list[float]:
 
 def measure(env_id: str, agent: str) -> dict:
     returns = EpisodeSet(env_id, {}, EPISODES, 0).play(Policy(agent)).returns
-    figures = {"mean_return": round(float(returns.mean()), 4), "ci95": round(half_width(returns), 4)}
+    figures = {"mean_return": round(float(returns.mean()), 4)}
     return figures | {"first_returns": first_returns(env_id, agent)}
 
 
@@ -66,57 +66,32 @@ def evaluations(env_id: str) -> dict[str, dict]:
 
 
 def _mean(value: float) -> str:
-    return f"{value:.2f}" if abs(value) <= 10 else f"{value:.1f}"
-
-
-def _with_interval(figures: dict | None) -> str:
-    if figures is None:
-        return ""
-    digits = 2 if abs(figures["mean_return"]) <= 10 else 1
-    return f"{_mean(figures['mean_return'])} ± {figures['ci95']:.{digits}f}"
-
-
-def _expert(env_id: str) -> float | None:
-    returns = recorded_returns(env_id)
-    return None if returns is None else float(returns.mean())
+    return f"{value:.3f}" if abs(value) < 1 else f"{value:.2f}" if abs(value) <= 10 else f"{value:.1f}"
 
 
 def results_table(baselines: dict) -> str:
     rows = []
     for env_id in IDS:
         figures, expert = baselines.get(env_id, {}) | evaluations(env_id), recorded_returns(env_id)
-        cells = {name: _with_interval(figures.get(name)) for name in (*UNTRAINED, "ppo-raw", "ppo")}
-        cells["ppo-raw"] += " (open)" * (env_id in OPEN_PROBLEMS and "ppo-raw" in figures)
-        best = "" if expert is None else f"{_mean(expert.mean())} ({len(expert):,})"
+        cells = {name: _mean(figures[name]["mean_return"]) if name in figures else "" for name in COLUMNS}
+        best = "" if expert is None else _mean(expert.mean())
         rows.append([f"`{env_id}`", *cells.values(), best])
-    return table(["Id", "`random`", "`heuristic`", "`ppo-raw`", "`ppo`", "`expert` (episodes)"], rows)
+    return table(["Id", *(f"`{name}`" for name in (*COLUMNS, "expert"))], rows)
 
 
-def shipped_table(baselines: dict) -> str:
+def seeds_table() -> str:
     rows = []
     for env_id in IDS:
-        for name, figures in evaluations(env_id).items():
-            floor = baselines.get(env_id, {}).get("random", {}).get("mean_return")
-            ceiling, success = _expert(env_id), figures.get("success_rate")
-            known = floor is not None and ceiling is not None and figures["episodes"] == EPISODES
-            rows.append(
-                [
-                    f"`{env_id}`",
-                    f"`{name}`",
-                    _with_interval(figures)
-                    + f" ({figures['episodes']} episodes)" * (figures["episodes"] != EPISODES),
-                    f"{(figures['mean_return'] - floor) / (ceiling - floor):.2f}" if known else "",
-                    "" if success is None else f"{success:.1%}",
-                    number(figures["steps"]),
-                    f"{figures['cpu_seconds'] / 60:.1f}",
-                ]
-            )
-    return table(
-        ["Id", "Agent", "Return", "Score", "Success", "Steps trained", "CPU minutes"], rows, labels=2
-    )
+        figures = evaluations(env_id)["ppo-raw"]
+        returns, seconds = (
+            [seed[key] for seed in figures["seeds"]] for key in ("mean_return", "cpu_seconds")
+        )
+        means = _mean(fmean(returns)), ", ".join(map(_mean, returns))
+        rows.append([f"`{env_id}`", *means, number(figures["steps"]), f"{fmean(seconds) / 60:.1f}"])
+    return table(["Id", "Mean return", "By seed", "Steps", "Minutes"], rows)
 
 
-def trials_table(baselines: dict) -> str:
+def trials_table() -> str:
     cells = {}
     for env_id in IDS:
         cells[env_id] = {
@@ -127,23 +102,18 @@ def trials_table(baselines: dict) -> str:
             for name, figures in evaluations(env_id).items()
         }
     columns = [algo for algo in ALGORITHMS if any(algo in own for own in cells.values())]
-    rows = [
-        [f"`{env_id}`", _mean(baselines[env_id]["random"]["mean_return"])]
-        + [own.get(algo, "") for algo in columns]
-        for env_id, own in cells.items()
-    ]
-    return table(["Id", "`random`", *(f"`{algo}`" for algo in columns)], rows)
+    rows = [[f"`{env_id}`", *(own.get(algo, "") for algo in columns)] for env_id, own in cells.items()]
+    return table(["Id", *(f"`{algo}`" for algo in columns)], rows)
 
 
-def blocks() -> dict[str, str]:
-    baselines = read_baselines()
+def blocks() -> dict[Path, dict[str, str]]:
     return {
-        "results": results_table(baselines),
-        "shipped": shipped_table(baselines),
-        "trials": trials_table(baselines),
+        DOCS / "agents.md": {"results": results_table(read_baselines()), "trials": trials_table()},
+        DOCS / "learner.md": {"seeds": seeds_table()},
     }
 
 
 if __name__ == "__main__":
     update_baselines([known_id(name) for name in sys.argv[1:]])
-    fill(PAGE, blocks())
+    for page, tables in blocks().items():
+        fill(page, tables)

@@ -48,7 +48,7 @@ def run_trial(plan, seconds: float) -> Trial:
     card = learner.card()
     chosen = EpisodeSet(plan.id, plan.options, SEARCH_EPISODES if card.searches else EPISODES, 0)
     returns = play_episodes(plan.id, plan.options, chosen.seeds, lambda env: learner.agent(card, env)).returns
-    figures = returns.mean(), chosen.random_returns.mean(), half_width(returns - chosen.random_returns)
+    figures = returns.mean(), chosen.random_returns.mean(), half_width(returns - chosen.random_returns) or 0
     return Trial(
         round(spent, 1), learner.steps, chosen.count, *(round(float(figure), 3) for figure in figures)
     )

@@ -1,6 +1,8 @@
-"""Copies a finished run into the package, as an agent that ships: python tools/ship_agent.py RUN [NAME]
+"""Copies a finished run into the package, as an agent that ships: python tools/ship_agent.py RUN [RUN...]
 
-The name is the algorithm's by default, with "-raw" for a plain observation. Run agent_tables.py afterwards.
+Further runs are other seeds of the same recipe: their results are kept beside the first one's.
+The agent's name is the algorithm's, with "-raw" for a plain observation.
+Run record_protocol.py and agent_tables.py afterwards.
 """
 
 import json
@@ -14,19 +16,21 @@ from pocket_arcade.envs.registry import listings
 from pocket_arcade.train.runs.folder import EVALUATION_FILE
 
 
-def ship(run: Path, name: str | None = None) -> Path:
+def ship(run: Path, *others: Path) -> Path:
     card = read_card(run)
     if not (run / EVALUATION_FILE).exists() or (run / FILES_FOLDER).exists():
         sys.exit(f"{run} must be a finished run whose options name no file")
-    name = name or card.algo + "-raw" * ("observation" in card.options)
+    name = card.algo + "-raw" * ("observation" in card.options)
     folder = listings()[card.id].spec.data_path() / "shipped" / card.id / name
     folder.mkdir(parents=True, exist_ok=True)
     for file in (BEST_FILE, CARD_FILE):
         shutil.copyfile(run / file, folder / file)
-    evaluation = json.loads((run / EVALUATION_FILE).read_text()) | {"agent": name}
+    results = [json.loads((each / EVALUATION_FILE).read_text()) for each in (run, *others)]
+    seeds = [{key: result[key] for key in ("mean_return", "cpu_seconds")} for result in results]
+    evaluation = results[0] | {"agent": name, "seeds": seeds}
     (folder / EVALUATION_FILE).write_text(json.dumps(evaluation, indent=2) + "\n")
     return folder
 
 
 if __name__ == "__main__":
-    print(ship(Path(sys.argv[1]), *sys.argv[2:]))
+    print(ship(*map(Path, sys.argv[1:])))

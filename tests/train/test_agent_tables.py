@@ -25,9 +25,10 @@ def script(monkeypatch):
 
 def test_the_page_has_the_stored_figures(script, tmp_path):
     tables = script("agent_tables")
-    copy = shutil.copy(tables.PAGE, tmp_path / "agents.md")
-    tables.fill(copy, tables.blocks())
-    assert copy.read_text(encoding="utf-8") == tables.PAGE.read_text(encoding="utf-8"), REMEDY
+    for page, blocks in tables.blocks().items():
+        copy = shutil.copy(page, tmp_path / page.name)
+        tables.fill(copy, blocks)
+        assert copy.read_text(encoding="utf-8") == page.read_text(encoding="utf-8"), REMEDY
 
 
 @pytest.mark.slow
