@@ -2,6 +2,8 @@ from .api import benchmark as benchmark
 from .api import dataset as dataset
 from .api import evaluate as evaluate
 from .api import record as record
+from .api import study as study
+from .envs.core.budget import BudgetSpent as BudgetSpent
 from .envs.core.search_states import States as States
 from .envs.core.simulator import Simulator as Simulator
 from .envs.tasks import Grade as Grade
@@ -11,6 +13,7 @@ from .evaluation.tasks.for_trl import text_reward as text_reward
 from .evaluation.tasks.grading import grade as grade
 from .evaluation.tasks.sets import text_tasks as text_tasks
 from .serving import openenv_app as openenv_app
+from .train.study.task import Task as Task
 from .two_players import parallel_batch as parallel_batch
 from .two_players import parallel_env as parallel_env
 from .two_players import tournament as tournament

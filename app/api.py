@@ -9,7 +9,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pocket_arcade.agents.policies.policy import Policy
@@ -21,6 +23,7 @@ from pocket_arcade.evaluation.result import Evaluation
 if TYPE_CHECKING:
     from pocket_arcade.evaluation.benchmark.results import Benchmark
     from pocket_arcade.evaluation.datasets.store import Written
+    from pocket_arcade.evaluation.study.results import Study
     from pocket_arcade.film import Recording
 
 Wrappers: TypeAlias = Sequence[Callable[[Any], Any]]
@@ -94,7 +97,7 @@ def record(
 
 def benchmark(
     agents: Any,
-    ids: Sequence[str] = (),
+    ids: Any = (),
     episodes: int | None = None,
     *,
     protocol: int | None = None,
@@ -105,17 +108,52 @@ def benchmark(
 ) -> Benchmark:
     """Puts agents side by side, on every id unless `ids` names some.
 
+    Each of the `ids` may have options, as in "Puzzle15-v0 scramble=20" or ("Puzzle15-v0", {"scramble": 20}).
     `agents` maps names to policies. A list of policies, or a folder of runs, counts as one method with
-    several seeds. `references` adds the shipped agents and the experts. `batched`, `wrappers` and the options
-    `observation` and `observation_size` apply to your own policies. `protocol` chooses a version, and with
-    no `ids` plays that version's.
+    several seeds. A dict gives each task its own. `references` adds the shipped agents and the experts.
+    `batched`, `wrappers` and the options `observation` and `observation_size` apply to your own policies.
+    `protocol` chooses a version, and with no `ids` plays that version's.
     """
     from pocket_arcade.evaluation.benchmark.methods import read_methods
     from pocket_arcade.evaluation.benchmark.running import run_benchmark
 
     methods = read_methods(agents, {"batched": batched, "wrappers": wrappers})
-    chosen = [ids] if isinstance(ids, str) else ids
-    return run_benchmark(methods, chosen, episodes, protocol, references, options)
+    return run_benchmark(methods, ids, episodes, protocol, references, options)
+
+
+def study(
+    learners: Any,
+    tasks: Any,
+    *,
+    steps: float = 1_000_000,
+    seeds: int = 5,
+    out: FilePath | None = None,
+    episodes: int = 100,
+    jobs: int | None = None,
+    address: str | None = None,
+    resume: bool = False,
+) -> Study:
+    """Trains each learner on each task and seed, within a budget of `steps`, and ranks them.
+
+    `learners` maps names to functions of a `Task`, to our trainers such as "ppo", or to the folder of an
+    earlier study. The `tasks` are written as in `benchmark`. `out` gets the results, and a later call goes
+    on from what it holds. `resume` keeps the finished runs even of a learner whose code has changed. The
+    runs take turns in this process, unless there are several `jobs`, or the `address` of a Ray cluster.
+    """
+    from pocket_arcade.train.study.running import run_study
+
+    with TemporaryDirectory() if out is None else nullcontext(out) as folder:
+        size: dict[str, Any] = {"steps": steps, "seeds": seeds, "episodes": episodes}
+        return run_study(
+            learners,
+            tasks,
+            Path(folder),
+            **size,
+            jobs=jobs,
+            address=address,
+            resume=resume,
+            save=out is not None,
+        )
 
 
 def dataset(

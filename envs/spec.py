@@ -50,6 +50,8 @@ class GameSpec:
     """For two players: the class that seats any policy as the opponent."""
     optimum: Part | None = None
     """What counts the fewest steps that win, where that can be proved."""
+    scored_by_moves: bool = False
+    """True where each step costs 1 until the game is won. A win scores the expert's moves over its own."""
     features: Part | None = None
     """The `Features` subclass: network inputs that were designed by hand."""
     shaping: Part | None = None

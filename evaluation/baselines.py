@@ -11,6 +11,7 @@ import numpy as np
 from tqdm import tqdm
 
 from pocket_arcade.agents.policies.policy import Policy
+from pocket_arcade.envs.core.budget import Budget
 from pocket_arcade.envs.core.game import Game, make_game
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.files.formats import Format
@@ -51,6 +52,8 @@ class EpisodeSet:
 
     @cached_property
     def seeds(self) -> list[int]:
+        if Budget.counting():
+            raise ValueError("a learner may not play the episodes of an evaluation; call task.report(policy)")
         return derive_seeds(self.seed, Stream.EVALUATION, self.count)
 
     @cached_property

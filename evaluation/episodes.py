@@ -215,6 +215,7 @@ class Replay:
     ) -> None:
         self.batch = _started(env_id, options, seeds).batch
         self.lengths = np.array([len(episode) for episode in actions])
+        self.returns = np.zeros(len(seeds))  # of the steps so far
         self._actions = np.zeros((self.lengths.max(), *self.batch.actions.shape), actions[0].dtype)
         for world, episode in enumerate(actions):
             self._actions[: len(episode), world] = episode
@@ -227,3 +228,4 @@ class Replay:
             batch.load_actions(actions)
             yield actions, active
             batch.step(batch.state, batch.actions, active)
+            self.returns[active] += batch.state.episodes.reward[active]

@@ -18,7 +18,7 @@ _NEEDS_OPTIMUM = ("excess_moves", "optimal_share", "optimal_share_steps")
 
 
 def _with_one_score(record: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 scored puzzles by their return, and compared all episodes with a few of the expert's.
+    """Version 1 scored games with a goal by their return, and all episodes by a few of the expert's.
 
     Such a score cannot be converted, so it moves to a key of its own. The interval was Student's t alone.
     """
@@ -52,7 +52,7 @@ class Evaluation:
     ci95: float | None
     """The true mean lies in `mean_return ± ci95`, with 95% confidence. None where that cannot be said."""
     score: float | None
-    """0 at `random_return` and 1 at `expert_return`. On a puzzle, the expert's moves over the agent's."""
+    """0 at `random_return` and 1 at `expert_return`. Where moves count, the expert's over the agent's."""
     random_return: float
     expert_return: float | None
     expert_episodes: int

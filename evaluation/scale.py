@@ -6,15 +6,15 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.puzzle.spec import PUZZLE
+from pocket_arcade.envs.registry import listings
 from pocket_arcade.evaluation.episodes import Played
 
 Measure: TypeAlias = Literal["return", "moves"]
 
 
 def measure_of(env_id: str) -> Measure:
-    """Random play never solves a puzzle, so a scale of returns would flatter any agent that does."""
-    return "moves" if env_id in PUZZLE.ids else "return"
+    """Where random play never wins, a scale of returns would flatter any agent that does."""
+    return "moves" if env_id in listings() and listings()[env_id].spec.scored_by_moves else "return"
 
 
 @dataclass(frozen=True, eq=False)

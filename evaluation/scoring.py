@@ -71,22 +71,27 @@ def evaluate(
     chosen = replace(
         chosen, expert_episodes=whole_number("expert_episodes", expert_episodes, 1, MAX_EPISODES)
     )
-    return score_played(policy, chosen, chosen.play(policy, chosen.game.spec.optimum is not None, threads))
+    played = chosen.play(policy, chosen.game.spec.optimum is not None, threads)
+    baseline = next((name for name in ("expert", "random") if policy.is_plain(name)), None)
+    return score_played(policy.name, chosen, played, baseline=baseline)
 
 
 def score_played(
-    policy: Policy, chosen: EpisodeSet, played: Played, scale: Scale | None = None
+    agent: str, chosen: EpisodeSet, played: Played, scale: Scale | None = None, baseline: str | None = None
 ) -> Evaluation:
-    """The scale is that of the episodes which the expert played too, unless a protocol gives one."""
-    expert = played.returns if policy.is_plain("expert") else chosen.expert_returns
+    """The scale is that of the episodes which the expert played too, unless a protocol gives one.
+
+    Where `played` is that of a `baseline`, "expert" or "random", it need not play again.
+    """
+    expert = played.returns if baseline == "expert" else chosen.expert_returns
     shared = chosen if expert is None else chosen.first(len(expert))
-    random = played.returns[: shared.count] if policy.is_plain("random") else shared.random_returns
+    random = played.returns[: shared.count] if baseline == "random" else shared.random_returns
     if scale is None and expert is not None:
         scale = Scale(measure_of(chosen.id), float(random.mean()), expert)
     scores = scale.scores(played) if scale else None
     result = Evaluation(
         id=chosen.id,
-        agent=policy.name,
+        agent=agent,
         episodes=chosen.count,
         seed=chosen.seed,
         **played.summary(),

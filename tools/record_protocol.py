@@ -17,7 +17,7 @@ from pocket_arcade.evaluation.baselines import EpisodeSet, recorded_returns
 from pocket_arcade.evaluation.benchmark import protocol, references
 from pocket_arcade.evaluation.benchmark.protocol import Protocol, RecordedScale, as_text
 from pocket_arcade.evaluation.benchmark.references import RecordedPlay, References, weights_digest
-from pocket_arcade.evaluation.benchmark.running import FREE_OPTIONS
+from pocket_arcade.evaluation.benchmark.task_spec import FREE_OPTIONS
 from pocket_arcade.evaluation.scale import measure_of
 
 SEED, EPISODES = 0, 100

@@ -28,10 +28,12 @@ from pocket_arcade.cli import (
     report_command,
     solve_match3,
     solve_puzzle,
+    study_command,
     sweep_command,
     tasks_command,
     tournament_command,
     train_command,
+    verify_command,
     watch_command,
 )
 from pocket_arcade.cli.shared import BAD_INPUT, complain
@@ -51,10 +53,12 @@ COMMANDS = (
     play_command.command,
     replay_command.command,
     report_command.command,
+    study_command.command,
     sweep_command.command,
     tasks_command.command,
     tournament_command.command,
     train_command.command,
+    verify_command.command,
     watch_command.command,
 )
 SOLVERS = (solve_match3.command, solve_puzzle.command)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @click.command("benchmark")
-@click.argument("ids", metavar="[ID]...", nargs=-1)
+@click.argument("ids", metavar="[TASK]...", nargs=-1)
 @policy_options(default=())
 @click.option("--episodes", type=int, help="How many to play on each id, in place of the protocol's 100.")
 @click.option("--protocol", type=int, help="Follow this version, on its own ids unless you name some.")
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Write the table, the chart and the JSON to this folder.",
+    help="Write the table, the chart, the JSON and the actions to this folder.",
 )
 @set_option
 @json_option
@@ -36,7 +36,7 @@ def command(
     options: dict[str, Any],
     as_json: bool,
 ) -> None:
-    """Rank agents side by side, on every id by default. A folder of runs counts as one method."""
+    """Rank agents side by side, on every id by default, or on tasks such as "Puzzle15-v0 scramble=20"."""
     from pocket_arcade.evaluation.benchmark.methods import read_methods
     from pocket_arcade.evaluation.benchmark.running import run_benchmark
 

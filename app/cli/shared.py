@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import json
-import re
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import click
 import gymnasium as gym
 
+from pocket_arcade.envs.core.options import read_value as read_value
 from pocket_arcade.envs.registry import load_id
 
 if TYPE_CHECKING:
     from pocket_arcade.envs.core.env import ArcadeEnv
 
 BAD_INPUT = 2
-_WORDS = {"true": True, "false": False, "none": None}
 
 
 def complain(message: str) -> None:
@@ -27,17 +25,6 @@ def complain(message: str) -> None:
 
 def print_json(record: dict[str, Any]) -> None:
     print(json.dumps(record), flush=True)
-
-
-def read_value(text: str) -> Any:
-    """A number, list, true, false or none where the text spells one; otherwise the text."""
-    if text.lower() in _WORDS:
-        return _WORDS[text.lower()]
-    if not re.match(r"0\d", text):  # the 000 of a list's 1,000 is no number
-        for read in (int, float, json.loads):
-            with suppress(ValueError, RecursionError):
-                return read(text)
-    return text
 
 
 def read_settings(

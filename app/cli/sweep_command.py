@@ -79,9 +79,9 @@ def command(
     **of_each_run: Any,
 ) -> None:
     """Train many runs: seeds, and a grid or random search of settings."""
+    from pocket_arcade.train.jobs.cluster import checked_address
     from pocket_arcade.train.runs.folder import note, note_changed_originals
     from pocket_arcade.train.runs.request import Request
-    from pocket_arcade.train.sweep.cluster import checked_address
     from pocket_arcade.train.sweep.design import SweepRequest, make_sweep, resumed_sweep
     from pocket_arcade.train.sweep.folder import SWEEP_FILE, holds_sweep, read_sweep, require_unused
     from pocket_arcade.train.sweep.ranking import describe_sweep

@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
+from pocket_arcade.envs.core.budget import Budget
 from pocket_arcade.envs.core.game import GameT
 from pocket_arcade.envs.core.observation import make_observation
 from pocket_arcade.envs.core.options import refuse_unknown, seed_number, whole_number
@@ -163,6 +164,8 @@ class Batch(Generic[GameT]):
         self._seed(slice(None), streams(seeds))
 
     def _seed(self, worlds: list[int] | slice, started: Array) -> None:
+        if budget := Budget.counting():
+            started = budget.training_streams(started)
         self.state.episodes.rng[worlds] = started
         if len(self._start_streams):
             self._start_streams[worlds] = started

@@ -6,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 
 from pocket_arcade.envs.core.batch import Snapshot
+from pocket_arcade.envs.core.budget import Budget
 from pocket_arcade.envs.core.compatibility import limit_given_to_make, take_options_from_sb3
 from pocket_arcade.envs.core.game import GameT
 from pocket_arcade.envs.core.interface import Interface
@@ -48,6 +49,8 @@ class ArcadeEnv(Interface[GameT], gym.Env[Array, Any]):
             batch.load_actions([action])
         reward, terminated, truncated = batch.first_outcome
         if self._running:
+            if Budget.current is not None:
+                Budget.current.spend(1)
             batch.step(batch.state, batch.actions, batch.everyone)
         else:
             batch.require_started()

@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from pocket_arcade.envs.core.batch import Batch
+from pocket_arcade.envs.core.budget import Budget
 from pocket_arcade.envs.core.options import whole_number
 from pocket_arcade.envs.core.state import Array, world_range
 from pocket_arcade.envs.core.threads import MAX_THREADS, ThreadPool
@@ -43,7 +44,10 @@ class StepLoop:
         batch.require_started()
         batch.load_actions(actions)
         over = batch.ended()
-        if not np.count_nonzero(over):
+        resting = np.count_nonzero(over)
+        if Budget.current is not None:
+            Budget.current.spend(batch.worlds - int(resting))
+        if not resting:
             self._step_marked(batch.everyone)
         else:
             self._step_marked(~over)

@@ -4,9 +4,12 @@ Each check returns a plain Python value, so that kernels always see one type.
 """
 
 import inspect
+import json
 import os
+import re
 import reprlib
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from functools import cache
 from numbers import Integral
 from types import NoneType, UnionType
@@ -16,6 +19,7 @@ import msgspec
 import numpy as np
 
 MAX_STEPS = 1_000_000_000
+_WORDS = {"true": True, "false": False, "none": None}
 
 
 class Option(NamedTuple):
@@ -131,6 +135,17 @@ def checked_options(
         name: checked(name, value, *declared[name][:2]) if name in declared else value
         for name, value in given.items()
     }
+
+
+def read_value(text: str) -> Any:
+    """A number, list, true, false or none where the text spells one; otherwise the text."""
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    if not re.match(r"0\d", text):  # the 000 of a list's 1,000 is no number
+        for read in (int, float, json.loads):
+            with suppress(ValueError, RecursionError):
+                return read(text)
+    return text
 
 
 def whole_number(name: str, value: Any, low: int, high: int) -> int:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pocket_arcade.envs.core.batch import Batch, batches_of
+from pocket_arcade.envs.core.budget import Budget
 from pocket_arcade.envs.core.game import make_game
 from pocket_arcade.envs.core.options import seed_number
 from pocket_arcade.envs.core.search_states import States, arrays_for
@@ -109,6 +110,8 @@ class Simulator:
         return after, parents, actions, rewards
 
     def _advance(self, arrays: Any, actions: Array, active: Array, seed: int | None) -> tuple[States, Array]:
+        if Budget.current is not None:
+            Budget.current.spend(int(np.count_nonzero(active)))
         _with_future(arrays, seed).episodes.reward[:] = 0.0
         if len(actions):
             self._batch.step(arrays, actions, active)

@@ -25,6 +25,7 @@ PUZZLE = GameSpec(
     features="pocket_arcade.agents.puzzle.features:PuzzleFeatures",
     shaping="pocket_arcade.agents.puzzle.shaping:PuzzleShaping",
     curriculum="pocket_arcade.agents.puzzle.curriculum:PuzzleCurriculum",
+    scored_by_moves=True,
     optimum="pocket_arcade.agents.puzzle.optimum:fewest_steps_counter",
     cost_to_go="pocket_arcade.agents.puzzle.approximate.value",
     data="pocket_arcade.agents.puzzle",

@@ -1,27 +1,34 @@
-"""A method is one entry of a benchmark: a policy, a list of them, or a folder of runs with several seeds."""
+"""A method of a benchmark is a policy, a list of them, a folder of runs, or a dict of those by task."""
 
 import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from pocket_arcade.agents.policies import users_code
 from pocket_arcade.agents.policies.card import BEST_FILE, CARD_FILE, PLAN_FILE, RUN_FORMAT, read_card
 from pocket_arcade.agents.policies.catalog import agent_names
 from pocket_arcade.agents.policies.policy import Policy
 from pocket_arcade.envs.registry import listings
 from pocket_arcade.evaluation.benchmark.references import weights_digest
+from pocket_arcade.evaluation.benchmark.task_spec import TaskSpec, read_task
 
 
 @dataclass(frozen=True)
 class Method:
     name: str
-    anywhere: list[Policy] = field(default_factory=list)  # tried on every id
-    by_id: dict[str, list[Policy]] = field(default_factory=dict)  # runs, each on the id that it learned
+    anywhere: list[Policy] = field(default_factory=list)  # tried on every task
+    by_task: dict[str, list[Policy]] = field(default_factory=dict)  # an id stands for its other tasks too
 
-    def policies(self, env_id: str) -> list[Policy]:
-        return [*self.anywhere, *self.by_id.get(env_id, ())]
+    def policies(self, task: TaskSpec) -> list[Policy]:
+        return [*self.anywhere, *self.by_task.get(task.name, self.by_task.get(task.id, ()))]
+
+    def require_found(self, tasks: list[TaskSpec]) -> None:
+        for policy in chain(self.anywhere, *(self.by_task.get(task.name, ()) for task in tasks)):
+            policy.require_found([task.id for task in tasks])
 
 
 def _is_folder_of_runs(source: Any) -> bool:
@@ -71,8 +78,15 @@ def _method(name: str, entry: Any, how: Mapping[str, Any]) -> Method:
             raise ValueError(f"the list of {name} is empty")
         return Method(name, [_policy(source, how) for source in entry])
     source = entry.source if isinstance(entry, Policy) else entry
+    if isinstance(each := users_code.load(source) if users_code.names_code(source) else source, Mapping):
+        if isinstance(entry, Policy):
+            how = {"batched": entry.batched, "wrappers": entry.wrappers}
+        tasks = [(read_task(task), own) for task, own in each.items()]
+        return Method(
+            name, by_task={task.name: _method(name, own, how).policies(task) for task, own in tasks}
+        )
     if _is_folder_of_runs(source):
-        return Method(name, by_id=_runs_in(Path(source).expanduser()))
+        return Method(name, by_task=_runs_in(Path(source).expanduser()))
     return Method(name, [_policy(entry, how)])
 
 

@@ -2,20 +2,21 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pocket_arcade.agents.policies.users_code import is_marked
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.files.formats import Format
 from pocket_arcade.envs.files.writing import replacing
 from pocket_arcade.evaluation.benchmark import aggregates, tables
 from pocket_arcade.evaluation.benchmark.aggregates import Interval, Runs
+from pocket_arcade.evaluation.benchmark.entries import Entry, write_actions
 from pocket_arcade.evaluation.benchmark.protocol import Protocol
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def _with_one_score(record: dict[str, Any]) -> dict[str, Any]:
     return record | {"rows": rows}
 
 
-RESULTS_FORMAT = Format("benchmark results", (_with_one_score,))
+RESULTS_FORMAT, RESULTS_FILE = Format("benchmark results", (_with_one_score,)), "benchmark.json"
 
 
 @dataclass(frozen=True)
@@ -42,23 +43,23 @@ class Cell:
     agent: str
     summary: dict[str, Any] = field(default_factory=dict)  # its row; empty if no run played
     runs: Runs | None = None  # None where there is no score
-    error: Exception | None = None  # the first that a run failed with
+    error: str | None = None  # why the first run that failed did so
 
     def row(self) -> dict[str, Any]:
         names = {"id": self.id, "agent": self.agent}
         if self.error is None:
             return self.summary | names if self.summary else names | {"missing": "it has no run on this id"}
-        is_ours = isinstance(self.error, ValueError) and not is_marked(self.error)
-        reason = " ".join(f"{type(self.error).__name__}: {self.error}".split()[is_ours:])
-        return self.summary | names | {"error" if self.summary else "missing": reason}
+        return self.summary | names | {"error" if self.summary else "missing": self.error}
 
 
 class Benchmark:
     """What `benchmark` returns. It prints as a table, and a notebook shows the table and the chart."""
 
-    def __init__(self, cells: list[Cell], protocol: Protocol, episodes: int) -> None:
+    def __init__(
+        self, cells: list[Cell], protocol: Protocol, episodes: int, entries: Sequence[Entry] = ()
+    ) -> None:
         self._cells, self._protocol = {(cell.agent, cell.id): cell for cell in cells}, protocol
-        self.episodes = episodes
+        self.episodes, self._entries = episodes, entries
         self.ids = list(dict.fromkeys(cell.id for cell in cells))
         references = {cell.agent for cell in cells if cell.summary.get("reference")}
         self.references = sorted(references, key=_reference_order)
@@ -134,7 +135,10 @@ class Benchmark:
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
-        """What `benchmark --json` prints: a dict per id and agent, then one per agent with the id "all"."""
+        """What `--json` prints: a dict per task and agent, then one per agent with the id "all"."""
+        return self._rows()
+
+    def _rows(self) -> list[dict[str, Any]]:
         cells = (self._cells.get((agent, env_id)) for env_id in self.ids for agent in self.agents)
         return [*(cell.row() for cell in cells if cell), *map(self._aggregate, self.agents)]
 
@@ -142,22 +146,38 @@ class Benchmark:
         """The interquartile means and the performance profiles. It needs matplotlib."""
         from pocket_arcade.evaluation.benchmark.chart import draw
 
-        return draw({agent: method for agent in self.agents if (method := self._method(agent))})
+        return draw({agent: self._method(agent) for agent in self.agents})
+
+    def _pictures(self) -> dict[str, "Figure"]:
+        return {"benchmark": self.chart()}
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Writes `benchmark.md`, `benchmark.json` and, where matplotlib is installed, `benchmark.png`."""
-        out, page = Path(folder).expanduser(), tables.markdown(self._report())
-        RESULTS_FORMAT.write(out / "benchmark.json", {"protocol": self._protocol.version, "rows": self.rows})
+        """Writes the table, the JSON, the actions that `verify` replays and, with matplotlib, the chart."""
+        out = Path(folder).expanduser()
+        write_actions(out, self.episodes, self._entries)
+        RESULTS_FORMAT.write(out / RESULTS_FILE, {"protocol": self._protocol.version, "rows": self.rows})
+        self._write_pages(out, (".png",))
+
+    def pages(self) -> dict[str, str]:
+        """The text of each file that `save` writes for people, by its name."""
+        return {"benchmark.md": tables.markdown("Benchmark", self._report())}
+
+    def _write_pages(self, out: Path, suffixes: Sequence[str]) -> None:
         try:
-            figure = self.chart()
+            from pocket_arcade.evaluation.benchmark.figures import write_figure
+
+            pictures = self._pictures()
         except ModuleNotFoundError:
-            warnings.warn("the chart is left out, since it needs: pip install matplotlib", stacklevel=2)
-        else:
-            with replacing(out / "benchmark.png") as draft:
-                figure.savefig(draft)
-            page += "\n![Interquartile means and performance profiles](benchmark.png)\n"
-        with replacing(out / "benchmark.md") as draft:
-            draft.write_text(page, encoding="utf-8")
+            warnings.warn("the pictures are left out, since they need: pip install matplotlib", stacklevel=3)
+            pictures = {}
+        for (name, figure), suffix in product(pictures.items(), suffixes):
+            write_figure(figure, out / f"{name}{suffix}")
+        for name, page in self.pages().items():
+            links = "".join(
+                f"\n![{picture}]({picture}.png)\n" for picture in pictures if name.endswith(".md")
+            )
+            with replacing(out / name) as draft:
+                draft.write_bytes((page + links).encode())
 
     def _report(self) -> list[tables.Block]:
         return tables.report(self.rows, self.episodes)
@@ -167,10 +187,10 @@ class Benchmark:
 
     def _repr_html_(self) -> str:
         try:
-            from pocket_arcade.evaluation.benchmark.chart import as_html
+            from pocket_arcade.evaluation.benchmark.figures import as_html
         except ModuleNotFoundError:
             return tables.html(self._report())
-        return tables.html(self._report()) + as_html(self.chart())
+        return tables.html(self._report()) + "".join(map(as_html, self._pictures().values()))
 
 
 def _reference_order(name: str) -> tuple[bool, bool, str]:

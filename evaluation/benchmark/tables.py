@@ -1,4 +1,4 @@
-"""A benchmark's rows as tables, in plain text, Markdown and HTML. Agents' names stay text in all three."""
+"""A benchmark's rows as tables, in plain text, Markdown, HTML and LaTeX. Agents' names stay text in all."""
 
 import re
 from html import escape
@@ -9,14 +9,22 @@ Row: TypeAlias = dict[str, Any]
 Table: TypeAlias = list[list[str]]  # the first row is the heading
 Block: TypeAlias = str | Table
 _LONGEST_REASON = 200
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "#$%&_{}"}
+    | {sign: f"{{{sign}}}" for sign in "[]*"}  # after the end of a row, they would belong to it
+    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "±": r"$\pm$"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}"}
+)
 
 
 def _score(row: Row | None) -> str:
     if row is None or "missing" in row:
-        return "missing"
+        return "failed" if row and "traceback" in row else "missing"
     if row["score"] is None:
         return f"return {row['mean_return']:.2f}"
     failed = f", {row['failed_runs']} failed" if "failed_runs" in row else ""
+    if (half := row.get("score_ci95")) is not None:
+        return f"{row['score']:.3f} ± {half:.3f}{failed}"
     return f"{row['score']:.3f}" + (f" ({row['runs']} runs{failed})" if row["runs"] > 1 else "")
 
 
@@ -29,7 +37,7 @@ def _some(ids: list[str], every: list[str]) -> str:
     others = [env_id for env_id in every if env_id not in ids]
     if len(others) >= len(ids) or len(every) == 1:
         return ", ".join(ids)
-    return f"all ids but {', '.join(others)}" if others else "all ids"
+    return f"all tasks but {', '.join(others)}" if others else "all tasks"
 
 
 def _chances(totals: list[Row], ids: list[str]) -> list[Table]:
@@ -54,7 +62,7 @@ def _notes(rows: list[Row], totals: list[Row], ids: list[str]) -> list[str]:
         notes.append("One episode gives no interval.")
     elif any("episodes" in total["interval_over"] for total in totals if not total["reference"]):
         notes.append(
-            "With one run on an id, the IQM's interval covers the luck of the episodes, not of training."
+            "With one run on a task, the IQM's interval covers the luck of the episodes, not of training."
         )
     kinds = {
         "missing": "{} is missing on {}",
@@ -75,7 +83,7 @@ def report(rows: list[Row], episodes: int) -> list[Block]:
     agents = [total["agent"] for total in totals]
     versions = {total["protocol"] for total in totals}
     protocol = "not comparable with the protocol" if None in versions else f"protocol {versions.pop()}"
-    scores = [["Id", *agents]]
+    scores = [["Task", *agents]]
     scores += [[env_id, *(_score(cells.get((agent, env_id))) for agent in agents)] for env_id in ids]
     for name, key in (("IQM", "iqm"), ("95% from", "iqm_low"), ("95% to", "iqm_high")):
         scores.append([name, *(_figure(total[key]) for total in totals)])
@@ -95,11 +103,12 @@ def text(blocks: list[Block]) -> str:
 
 
 def _plain(words: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&$~#])", r"\\\1", " ".join(words.split()))
+    escaped = re.sub(r"([\\`*_\[\]<>|&$~#])", r"\\\1", " ".join(words.split()))
+    return re.sub(r"^(\d*)([-+.)] )", r"\1\\\2", escaped)  # a name must not begin a list
 
 
-def markdown(blocks: list[Block]) -> str:
-    parts = ["# Benchmark"]
+def markdown(title: str, blocks: list[Block]) -> str:
+    parts = [f"# {title}"]
     for block in blocks:
         if isinstance(block, str):
             parts.append(_plain(block))
@@ -120,3 +129,23 @@ def html(blocks: list[Block]) -> str:
         else f"<table>{row(block[0], 'th')}{''.join(row(entries, 'td') for entries in block[1:])}</table>"
         for block in blocks
     )
+
+
+def latex(caption: str, table: Table, totals: int) -> str:
+    """A rule sets the last rows apart, which are the `totals`."""
+
+    def escaped(words: str) -> str:
+        return re.sub("-(?=-)", "-{}", " ".join(words.split()).translate(_LATEX))
+
+    heading, *body = (" & ".join(map(escaped, row)) + r" \\" for row in table)
+    lines = [
+        r"% It needs \usepackage{booktabs}. Names in other scripts than Latin need XeLaTeX or LuaLaTeX.",
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{escaped(caption)}}}",
+        rf"\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}",
+        *(r"\toprule", heading, r"\midrule", *body[:-totals], r"\midrule", *body[-totals:], r"\bottomrule"),
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"

@@ -92,14 +92,12 @@ def _replayed(env_id: str, options: dict[str, Any], rules: Game[Any], game: _Sto
         raise ValueError(f"its actions are not all in {rules.action_space}") from None
     if not len(actions):
         raise ValueError("it has no actions")
-    replay, total = Replay(env_id, options, [game.seed], [actions]), 0.0
+    replay = Replay(env_id, options, [game.seed], [actions])
     episodes = replay.batch.state.episodes
     for _, active in replay.steps():
         if not active[0]:
             raise ValueError(f"it ends after {episodes.steps[0]} of its {len(actions)} actions")
-        total += episodes.reward[0]  # of the step before
-    total += episodes.reward[0]
-    if not np.isclose(total, game.total):
+    if not np.isclose(total := replay.returns[0], game.total):
         raise ValueError(f"its actions give a return of {total:g}, not the recorded {game.total:g}")
     success = bool(episodes.success[0]) if rules.can_be_won else None
     return RecordedGame(game.seed, actions, float(total), bool(replay.batch.ended()[0]), success)

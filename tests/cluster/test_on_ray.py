@@ -89,3 +89,41 @@ def test_a_killed_nodes_trial_goes_on_from_its_checkpoint_on_the_other(start, cl
         played = cli("eval", *GAME, "--agent", run, "--episodes", 4, "--json")
         assert json.loads(played.out)["mean_return"] == json.loads(line)["mean_return"]
     assert f"| ppo | 2 | {ROUNDS * ROUND:,} |" in cli("report", "out").out
+
+
+def test_a_node_with_no_shared_files_runs_a_study(start, cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("RAY_AUTH_MODE", "token")
+    monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())
+    head = start("unshare", "--mount", *hiding(tmp_path), *NODE, cwd="/")
+    address = head.stdout.readline().strip()
+    assert address, "the head did not start; Ray allows it 30 seconds, which a busy machine can miss"
+    print(file=head.stdin, flush=True)
+    Path("moves.toml").write_text('move = "236P"')
+    Path("mine.py").write_text(
+        "import os\n"
+        "def learn(task):\n"
+        f"    (task.folder / 'saw').write_text(str(os.path.exists({str(tmp_path / 'mine.py')!r})))\n"
+        "    return ['expert'][task.seed]\n"
+    )
+    task = "CommandInput-v0 max_steps=100 moves=moves.toml"
+    flags = (
+        "--learner",
+        "mine.py:learn",
+        "--seeds",
+        2,
+        "--episodes",
+        2,
+        "--address",
+        address,
+        "--out",
+        "out",
+    )
+    caller = {"TMPDIR": str(tmp_path), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    study = start(*COMMAND, "study", task, *flags, "--json", env=caller, stderr=PIPE)
+    out, err = study.communicate(timeout=PATIENCE)
+
+    assert study.returncode == 1 and out, err
+    row = json.loads(out.splitlines()[0])
+    assert (row["run_scores"], row["failed_runs"]) == ([1, 0], 1) and "IndexError" in row["traceback"]
+    assert [path.read_text() for path in Path("out").rglob("saw")] == ["False", "False"]
+    assert cli("verify", "out").status == 0

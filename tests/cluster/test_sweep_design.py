@@ -21,12 +21,13 @@ from support import tuned
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from torch.utils.tensorboard import SummaryWriter
 
+from pocket_arcade.train.jobs import cluster, transfer
+from pocket_arcade.train.jobs.pool import worker_devices
+from pocket_arcade.train.jobs.worker import Report
 from pocket_arcade.train.runs import request
-from pocket_arcade.train.sweep import cluster, running, transfer
-from pocket_arcade.train.sweep.pool import worker_devices
+from pocket_arcade.train.sweep import running
 from pocket_arcade.train.sweep.ranking import describe_sweep
 from pocket_arcade.train.sweep.search import Range, choose_variants
-from pocket_arcade.train.sweep.worker import Report, run_trial
 
 RESUME = ("sweep", "Puzzle8-v0", "--out", "out", "--resume")
 
@@ -42,12 +43,12 @@ def handed(monkeypatch):
         def __init__(self, folder, trials):
             self.folder, self.trials = folder, trials
 
-        def start(self, name):
-            self.name = name
+        def start(self, name, job):
+            self.name, self.job = name, job
 
         def reports(self):
             if self.trials[self.name].plan.settings["steps"] <= 512:
-                return run_trial(self.name, self.folder / self.name, "cpu")
+                return self.job(self.name, self.folder / self.name, "cpu")
             return [Report(self.name, "finished")]
 
     def run_here(folder, trials, workers, device):
@@ -118,7 +119,7 @@ def test_draws_differ_and_stay_in_their_range(low, ratio, log, seed):
         ("--search learning_rate=0.1,7", "with learning_rate=7: learning_rate must be a number from 0 to 1"),
         ("--search learning_rate=0,001", "not '001'"),
         ("--search learning_rate=0.001,1e-3", "gives learning_rate=0.001 twice"),
-        ("--search batch_size=128,255", "with batch_size=255: batch_size leaves a last batch of one"),
+        ("--algo recurrent-ppo --search batch_size=128,255", "with batch_size=255: batch_size leaves a last"),
         ("--search options.columns=3,99", "with options.columns=99"),
         ("--search gamma=0.9 --search GAMMA=0.99", "gamma is given twice"),
         ("--search gamma", "not name=values"),

@@ -126,6 +126,24 @@ def test_scores_come_from_the_episodes_of_evaluate():
     assert row_of(table, "mine")["protocol"] == 1
 
 
+def test_a_task_has_options_and_each_may_have_a_policy_of_its_own(cli):
+    easy = f"{PUZZLE} scramble=4"
+    each = {"puzzle8": "heuristic", easy: ["expert", "random"], SWAP: first}
+    table = pa.benchmark({"mine": each}, [PUZZLE, (PUZZLE, {"scramble": 4}), f"{PUZZLE},rows=2", SWAP], 5)
+    assert {task: scores.tolist() for task, scores in table.scores("mine").items()} == {
+        PUZZLE: [pa.evaluate("heuristic", PUZZLE, 5).score],
+        easy: [1, pa.evaluate("random", PUZZLE, 5, scramble=4).score],
+        f"{PUZZLE} rows=2": [pa.evaluate("heuristic", PUZZLE, 5, rows=2).score],
+        SWAP: [pa.evaluate(first, SWAP, 5).score],
+    }
+    assert list(table.scores("ppo")) == [PUZZLE, SWAP]
+    Path("nets.py").write_text("each = {'Puzzle8-v0': lambda obs, info: obs[:, 0] % 4}")
+    result = cli("benchmark", easy, "--agent", "nets.py:each", "--batched", "--no-references", "--json")
+    row, total = map(json.loads, result.out.splitlines())
+    alone = pa.evaluate(lambda obs, info: obs[0] % 4, PUZZLE, scramble=4)
+    assert (row["score"], total["protocol"]) == (alone.score, None)
+
+
 def test_a_better_expert_changes_no_benchmark_score(monkeypatch):
     def swaps():
         return row_of(pa.benchmark({"mine": first}, SWAP, batched=True, references=False), "mine", SWAP)

@@ -123,10 +123,11 @@ def test_new_processes_check_train_resume_and_sweep_it(file, tmp_path):
 @pytest.mark.slow
 def test_a_node_with_no_shared_files_gets_the_game(file, cli):
     assert cli("train", file, "--steps", 256, "--out", "run", *TINY).status == 0
-    task = "trial", {"run.json": Path("run/run.json").read_bytes()}, "cpu", {file.name: file.read_bytes()}
+    task = {"run.json": Path("run/run.json").read_bytes()}, "cpu", {file.name: file.read_bytes()}
     file.unlink()
-    script = "from pocket_arcade.train.sweep.cluster import _run_task\n"
-    script += f"print(list(_run_task(*{task!r}))[-1][0].status)"
+    script = "from pocket_arcade.train.jobs.cluster import _run_task\n"
+    script += "from pocket_arcade.train.sweep.trial import run_trial\n"
+    script += f"print(list(_run_task('trial', run_trial, *{task!r}))[-1][0].status)"
     result = run_python("-c", script, env={registry.FILES_VARIABLE: ""})
     assert result.stdout == "finished\n", result.stderr
 

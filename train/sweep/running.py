@@ -1,22 +1,19 @@
 """Takes a sweep to its end, and tells how each trial did."""
 
 import sys
-from collections import Counter, deque
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tqdm import tqdm
-
+from pocket_arcade.train.jobs.cluster import RayCluster
+from pocket_arcade.train.jobs.pool import ProcessPool, worker_devices
+from pocket_arcade.train.jobs.running import run_jobs
+from pocket_arcade.train.jobs.worker import Job, Workers
 from pocket_arcade.train.runs.folder import claimed, keep_files, write_plan
-from pocket_arcade.train.runs.loop import BAR_FORMAT
-from pocket_arcade.train.sweep.cluster import RayCluster
 from pocket_arcade.train.sweep.design import Sweep, Trial, trials_of
 from pocket_arcade.train.sweep.folder import final_evaluation, require_unused, write_sweep
-from pocket_arcade.train.sweep.pool import ProcessPool, worker_devices
-from pocket_arcade.train.sweep.worker import Workers
+from pocket_arcade.train.sweep.trial import run_trial
 
-MAX_RESTARTS = 5
 RESULT_KEYS = ("steps", "seconds", "mean_return", "mean_length", "ci95", "score", "success_rate")
 
 
@@ -58,40 +55,20 @@ def _workers(folder: Path, placement: Placement, threads: int) -> Workers:
 
 def _run_trials(folder: Path, trials: dict[str, Trial], workers: Workers, device: str) -> dict[str, str]:
     """Returns why each trial that failed did so, by its name."""
-    queue, under_way, ended = deque(trials), 0, 0
-    progress, restarts, failures = dict.fromkeys(trials, 0.0), Counter[str](), {}
-    with tqdm(desc="trials", total=len(trials), bar_format=BAR_FORMAT, smoothing=0, disable=None) as bar:
-        while ended < len(trials):
-            while queue and under_way < workers.capacity:
-                trial = trials[queue.popleft()]
-                with claimed(folder / trial.name):
-                    keep_files(trial.plan, folder / trial.name, folder)
-                    write_plan(folder / trial.name, trial.plan, device)
-                workers.start(trial.name)
-                under_way += 1
-            for name, status, reached, message in workers.reports():
-                under_way -= status != "running"
-                if status == "crashed" and restarts[name] < MAX_RESTARTS:
-                    restarts[name] += 1
-                    queue.appendleft(name)
-                    place = f"its checkpoint at {progress[name]:.0%}" if progress[name] else "where it began"
-                    bar.write(f"{name} goes on from {place}: {message}", sys.stderr)
-                    continue
-                if status != "running":
-                    ended, reached = ended + 1, 1.0
-                    if status != "finished":
-                        failures[name] = message + f", after {MAX_RESTARTS} restarts" * (status == "crashed")
-                    result = _record(folder, trials[name], failures.get(name))
-                    bar.write(f"[{ended}/{len(trials)}] {name}: {_outcome(result, message)}", sys.stderr)
-                bar.update(reached - progress[name])
-                progress[name] = reached
-    return failures
 
+    def prepare(name: str) -> Job:
+        with claimed(folder / name):
+            keep_files(trials[name].plan, folder / name, folder)
+            write_plan(folder / name, trials[name].plan, device)
+        return run_trial
 
-def _outcome(record: dict[str, Any], notes: str) -> str:
-    if record["mean_return"] is None:
-        return f"failed: {record['error']}"
-    return f"return {record['mean_return']:.2f}\n{notes}".rstrip()
+    def conclude(name: str, failure: str | None, notes: str) -> str:
+        record = _record(folder, trials[name], failure)
+        if record["mean_return"] is None:
+            return f"{name}: failed: {record['error']}"
+        return f"{name}: return {record['mean_return']:.2f}\n{notes}".rstrip()
+
+    return run_jobs(trials, workers, prepare, conclude)
 
 
 def _record(folder: Path, trial: Trial, failure: str | None) -> dict[str, Any]:

@@ -1,6 +1,6 @@
-"""Runs trials as tasks on a Ray cluster that the user has started.
+"""Runs jobs as tasks on a Ray cluster that the user has started.
 
-Nodes share no files. So a task gets its run's folder as bytes, trains in a scratch folder, and streams the
+Nodes share no files. So a task gets its job's folder as bytes, works in a scratch folder, and streams the
 changed files back with each report. After a lost node, the next task starts from what had arrived.
 """
 
@@ -21,8 +21,8 @@ from pocket_arcade.envs.extras import needing_extra
 from pocket_arcade.envs.files.cache import cache_folder
 from pocket_arcade.envs.files.writing import replacing
 from pocket_arcade.envs.registry import game_files, load_games
-from pocket_arcade.train.sweep.transfer import Files, Packer, unpack
-from pocket_arcade.train.sweep.worker import LOST, WAIT_SECONDS, Report, run_trial
+from pocket_arcade.train.jobs.transfer import Files, Packer, unpack
+from pocket_arcade.train.jobs.worker import LOST, WAIT_SECONDS, Job, Report
 
 CONNECT_SECONDS = 5
 SMALLEST_SHARE = 0.001  # of a GPU
@@ -59,7 +59,7 @@ def _require_listener(address: str) -> None:
 
 
 def gpu_share(jobs: int | None, gpus: float) -> float:
-    """A trial has a GPU to itself, unless more jobs are asked for than there are GPUs."""
+    """A job has a GPU to itself, unless more jobs are asked for than there are GPUs."""
     sharers = math.ceil(jobs / gpus) if jobs and gpus else 1
     return math.floor(1 / sharers / SMALLEST_SHARE) * SMALLEST_SHARE  # rounded down, so that all fit
 
@@ -80,14 +80,14 @@ def _load_games(games: Files) -> None:
         load_games(path)
 
 
-def _run_task(name: str, files: Files, device: str, games: Files) -> Iterator[tuple[Report, Files]]:
+def _run_task(name: str, job: Job, files: Files, device: str, games: Files) -> Iterator[tuple[Report, Files]]:
     if not game_files():
         _load_games(games)
     with TemporaryDirectory() as scratch:
         unpack(files, Path(scratch))
         packer = Packer(Path(scratch))
         packer.changes()
-        for report in run_trial(name, Path(scratch), device):
+        for report in job(name, Path(scratch), device):
             yield report, packer.changes()
 
 
@@ -112,9 +112,9 @@ class RayCluster:
             self._task = ray.remote(num_cpus=threads, num_gpus=share, max_retries=0)(_run_task)
             self._connection = connection.pop_all()
 
-    def start(self, name: str) -> None:
+    def start(self, name: str, job: Job) -> None:
         files = Packer(self._folder / name).changes()
-        self._tasks[self._task.remote(name, files, self._device, self._games)] = name
+        self._tasks[self._task.remote(name, job, files, self._device, self._games)] = name
 
     def reports(self) -> Iterator[Report]:
         import ray
@@ -147,7 +147,7 @@ def _join(address: str) -> None:
         ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL)
     except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
         cause = str(error.__cause__ or error).strip().splitlines()[-1]
-        advice = "run the sweep on one of its nodes, with the same versions of Python and Ray"
+        advice = "run the command on one of its nodes, with the same versions of Python and Ray"
         raise ValueError(f"cannot join the Ray cluster at {address} ({advice}): {cause}") from None
 
 

@@ -1,4 +1,4 @@
-"""Runs trials in processes on this machine. Each trains straight into its folder.
+"""Runs jobs in processes on this machine. Each writes straight into its folder.
 
 `ProcessPoolExecutor` will not do: one killed worker breaks all its tasks, and it cannot stop a running one.
 """
@@ -6,32 +6,36 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from multiprocessing.connection import wait
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from tqdm import tqdm
 
 from pocket_arcade.evaluation.processes import follow_parent
+from pocket_arcade.train.jobs.worker import LOST, WAIT_SECONDS, Job, Report
 from pocket_arcade.train.runs.threads import usable_cores
-from pocket_arcade.train.sweep.worker import LOST, WAIT_SECONDS, Report, run_trial
 
 MAX_WINDOWS_WORKERS = 60  # Windows waits on no more pipes at once
 
 
 def _serve(pipe: Any, folder: Path, device: str) -> None:
-    """A worker takes one trial after another, since it has torch and the kernels loaded already."""
+    """A worker takes one job after another, since it has torch and the kernels loaded already."""
     follow_parent()
     tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed worker would leak
+    sys.stdout = sys.stderr  # the caller's may be JSON
     with suppress(EOFError, ConnectionError):
-        while name := pipe.recv():
+        while True:
+            name, job = pipe.recv()
             try:
-                for report in run_trial(name, folder / name, device):
+                for report in job(name, folder / name, device):
                     pipe.send(report)
-            except OSError as error:  # such as a full disk, which every other trial would meet too
+            except OSError as error:  # such as a full disk, which every other job would meet too
                 pipe.send(error)
             except Exception as error:
                 pipe.send(Report(name, "crashed", message=f"{type(error).__name__}: {error}"))
@@ -40,16 +44,19 @@ def _serve(pipe: Any, folder: Path, device: str) -> None:
 class _Worker:
     def __init__(self, folder: Path, device: str) -> None:
         context = multiprocessing.get_context("spawn")  # a fork would copy torch's threads and CUDA's state
-        self.device, self.trial = device, ""
+        self.device, self.job_name = device, ""
         self.pipe, far_end = context.Pipe()
         self._process = context.Process(target=_serve, args=(far_end, folder, device), daemon=True)
         # The process inherits both, so that Ctrl-C during its imports prints no traceback, and so that
         # NumPy does not start a thread for every core in each worker.
         handler, variables = signal.signal(signal.SIGINT, signal.SIG_IGN), dict(os.environ)
         os.environ.setdefault("OMP_NUM_THREADS", "1")
+        # A worker would run the caller's script again, which need not guard against that.
+        script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
         try:
             self._process.start()
         finally:
+            sys.modules["__main__"] = script
             signal.signal(signal.SIGINT, handler)
             if "OMP_NUM_THREADS" not in variables:
                 del os.environ["OMP_NUM_THREADS"]
@@ -82,21 +89,21 @@ class ProcessPool:
         self._workers: list[_Worker] = []
         self.capacity = len(self._unused)
 
-    def start(self, name: str) -> None:
-        worker = next((worker for worker in self._workers if not worker.trial), None)
+    def start(self, name: str, job: Job) -> None:
+        worker = next((worker for worker in self._workers if not worker.job_name), None)
         if worker is None:
             self._workers.append(worker := _Worker(self._folder, self._unused.pop(0)))
-        worker.trial = name
+        worker.job_name = name
         with suppress(OSError):  # `reports` finds a worker that has died
-            worker.pipe.send(name)
+            worker.pipe.send((name, job))
 
     def reports(self) -> Iterator[Report]:
-        busy: dict[Any, _Worker] = {worker.pipe: worker for worker in self._workers if worker.trial}
+        busy: dict[Any, _Worker] = {worker.pipe: worker for worker in self._workers if worker.job_name}
         for worker in map(busy.__getitem__, wait(list(busy), WAIT_SECONDS)):
             try:
                 report = worker.pipe.recv()
             except (EOFError, OSError):
-                report = Report(worker.trial, "crashed", message=LOST)
+                report = Report(worker.job_name, "crashed", message=LOST)
             if isinstance(report, OSError):
                 raise report
             if report.status == "crashed":
@@ -104,7 +111,7 @@ class ProcessPool:
                 self._workers.remove(worker)
                 self._unused.append(worker.device)
             elif report.status != "running":
-                worker.trial = ""
+                worker.job_name = ""
             yield report
 
     def close(self) -> None:

@@ -1,38 +1,12 @@
-"""A trial as a worker runs it, and what the sweep asks of its workers, wherever they are."""
+"""A trial as a worker runs it."""
 
 import io
 from collections.abc import Iterator
 from contextlib import redirect_stderr
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
 
+from pocket_arcade.train.jobs.worker import Report
 from pocket_arcade.train.runs.folder import NOTE, read_plan
-
-WAIT_SECONDS = 0.2  # on Windows, Ctrl-C does not interrupt a wait that has no timeout
-LOST = "its worker was lost"
-
-
-class Report(NamedTuple):
-    """What became of a trial. A refusal, such as weights that diverge, would come again. A crash may not."""
-
-    name: str
-    status: Literal["running", "finished", "refused", "crashed"]
-    progress: float = 0.0
-    message: str = ""
-
-
-class Workers(Protocol):
-    capacity: int
-    """How many trials may be under way at once."""
-
-    def start(self, name: str) -> None:
-        """Takes on the run in the sweep's folder of that name."""
-
-    def reports(self) -> Iterator[Report]:
-        """Waits a moment for news. A trial's folder is up to date when its report comes."""
-
-    def close(self) -> None:
-        """Stops whatever still runs."""
 
 
 def run_trial(name: str, folder: Path, device: str) -> Iterator[Report]:

@@ -1,0 +1,1 @@
+"""What a study stores, and its figures. `train/study/` trains its runs."""

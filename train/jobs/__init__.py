@@ -1,0 +1,1 @@
+"""Runs many jobs side by side, here or on a cluster: the trials of a sweep, and the runs of a study."""

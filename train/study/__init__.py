@@ -1,0 +1,1 @@
+"""Trains the runs of a study. `evaluation/study/` scores them."""
