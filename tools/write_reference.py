@@ -158,7 +158,7 @@ def entry(name: str, value: Any, listed: set[type]) -> Iterator[str]:
         raise ValueError(f"the public name {name} needs a docstring")
     rows = members(value, listed) if isinstance(value, type) else []
     is_record = dataclasses.is_dataclass(value) or hasattr(value, "_fields")
-    if not is_record:
+    if not is_record and Exception not in getattr(value, "__mro__", ()):
         yield f"`{call_of(name, value)}`"
     yield from paragraphs(value.__doc__)
     if declared := declared_rows(value):

@@ -1,21 +1,16 @@
 """While a learner of a study runs, every step in its process is counted, however the environment was made."""
 
 import math
-import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from multiprocessing import current_process
 from typing import ClassVar
 
 import numpy as np
 
 from pocket_arcade.envs.core.rng import streams
 from pocket_arcade.envs.core.state import Array
-
-ONE_PROCESS = (
-    "a study cannot count the steps of another process; use task.make_vec or task.make_sb3_env, "
-    "which are faster too"
-)
 
 
 class BudgetSpent(Exception):
@@ -31,7 +26,7 @@ class Budget:
         self.steps, self.used = steps, 0
         self.due = math.inf  # `on_due` comes just before the step that passes this, and its steps are free
         self._key, self._held_out, self._on_due = np.uint64(key), streams(held_out), on_due
-        self.is_forked, self._lock = False, threading.Lock()
+        self._lock = threading.Lock()
         self._free_thread: int | None = None
 
     @classmethod
@@ -44,17 +39,27 @@ class Budget:
     def opened(self) -> Iterator[None]:
         if Budget.current is not None:
             raise ValueError("a process runs one learner at a time; jobs= runs several side by side")
-        Budget.current = self
+        process = current_process()
+        was_daemon, process.daemon, Budget.current = (
+            process.daemon,
+            True,
+            self,
+        )  # a daemon can have no children
         try:
             yield
+        except AssertionError as error:
+            if "daemonic" not in str(error):
+                raise
+            raise ValueError(
+                "a learner may start no processes, since their steps and seconds cannot be counted; "
+                "use task.make_vec or task.make_sb3_env"
+            ) from error
         finally:
-            Budget.current = None
+            process.daemon, Budget.current = was_daemon, None
 
     def spend(self, count: int) -> None:
         if self._free_thread is not None and self._free_thread == threading.get_ident():
             return
-        if self.is_forked:
-            raise ValueError(ONE_PROCESS)
         with self._lock:
             if (used := self.used + count) > self.steps:
                 left = self.steps - self.used
@@ -74,12 +79,3 @@ class Budget:
         while (taken := np.isin(own, self._held_out)).any():
             own[taken] += np.uint64(1)
         return own
-
-
-def _notice_fork() -> None:
-    if Budget.current is not None:
-        Budget.current.is_forked = True
-
-
-if hasattr(os, "register_at_fork"):  # Windows has no forks
-    os.register_at_fork(after_in_child=_notice_fork)

@@ -55,6 +55,12 @@ class TaskSpec:
         """As `within`, for a folder that someone else may have written."""
         for value in code_options((task := self.within(folder)).options).values():
             raise ValueError(f"the task {self.name} cannot be replayed, since {value} would run code")
+        words = (
+            re.escape(f"{name}=") + (re.escape(_spelled(value)) if value == task.options[name] else ".+")
+            for name, value in self.options.items()  # the name has a file's path, and not its copy's
+        )
+        if not re.fullmatch(" ".join([re.escape(task.id), *words]), self.name):
+            raise ValueError(f"the task that is called {self.name} is really {self.id} with {self.options}")
         return task
 
 
@@ -64,6 +70,10 @@ def _plain(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     raise ValueError(f"a task is stored, so its options must be numbers, texts or lists, and not {value!r}")
+
+
+def _spelled(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
 
 
 def _split(text: str) -> tuple[str, dict[str, Any]]:
@@ -88,10 +98,7 @@ def read_task(given: Any) -> TaskSpec:
     env_id, options = load_id(typed), dict(sorted(options.items()))
     if options:
         Batch(make_game(env_id, options), 1)  # this checks them
-    words = (
-        f"{name}={value if isinstance(value, str) else json.dumps(value, separators=(',', ':'))}"
-        for name, value in options.items()
-    )
+    words = (f"{name}={_spelled(value)}" for name, value in options.items())
     return TaskSpec(" ".join([env_id, *words]), env_id, options)
 
 

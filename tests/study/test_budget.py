@@ -2,8 +2,6 @@
 
 import copy
 import multiprocessing
-import os
-import pickle
 import time
 
 import gymnasium as gym
@@ -122,11 +120,9 @@ def test_runs_repeat_themselves_and_share_no_worlds():
     assert seen[0] == seen[2] and len(seen[0] | seen[1]) == 32
 
 
-def test_what_cannot_be_counted_or_changes_the_task_is_refused():
+def test_a_learner_cannot_change_its_task():
     def check(task):
         for refused, cause in [
-            (lambda: pickle.dumps(task), "another process"),
-            (lambda: task.make_vec(2, vectorization_mode="async"), "another process"),
             (lambda: task.make(rows=3), "cannot change"),
             (lambda: task.report(first, scramble=1), "unknown keyword"),
         ]:
@@ -136,19 +132,10 @@ def test_what_cannot_be_counted_or_changes_the_task_is_refused():
     inside(check, SMALL)
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="it needs forks")
-@pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_forked_process_cannot_step():
-    def check(task):
-        def child():
-            with pytest.raises(ValueError, match="another process"):
-                spend(task, 1)
-
-        (process := multiprocessing.get_context("fork").Process(target=child)).start()
-        process.join()
-        assert process.exitcode == 0
-
-    inside(check)
+def test_steps_cannot_move_to_another_process():
+    study = run({"mine": lambda task: multiprocessing.get_context("spawn").Process(target=print).start()})
+    assert "may start no processes" in row_of(study, "mine")["missing"]
+    assert not multiprocessing.current_process().daemon
 
 
 def test_the_curve_is_of_the_policy_that_was_reported_by_then():

@@ -103,6 +103,14 @@ def test_it_runs_no_code_that_a_folder_names(cli):
         assert cli("verify", "out").status == 2 and not Path("ran").exists()
 
 
+def test_an_easy_task_cannot_pass_under_the_name_of_a_hard_one(cli):
+    pa.benchmark(first, SMALL, 2).save("out")
+    for page in Path("out").iterdir():
+        page.write_text(page.read_text("utf-8").replace(SMALL, "Puzzle8-v0"), "utf-8")
+    result = cli("verify", "out")
+    assert result.status == 2 and "is really" in result.err
+
+
 @pytest.mark.parametrize(
     ("folder", "cause"), [(RELEASED.with_name("0.2.0") / "benchmark", "no stored actions"), (".", "neither")]
 )

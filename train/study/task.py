@@ -6,14 +6,14 @@ import time
 from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector import VectorEnv
 
 from pocket_arcade.agents.policies.policy import Policy
-from pocket_arcade.envs.core.budget import ONE_PROCESS, Budget, BudgetSpent
+from pocket_arcade.envs.core.budget import Budget, BudgetSpent
 from pocket_arcade.envs.core.options import refuse_unknown
 from pocket_arcade.envs.core.simulator import Simulator
 from pocket_arcade.evaluation.baselines import EpisodeSet
@@ -42,11 +42,8 @@ class Task:
 
     def __init__(self, design: Design, spec: TaskSpec, seed: int, folder: Path) -> None:
         self.id, self.options, self.seed, self.folder = spec.id, dict(spec.options), seed, folder
-        self._test, self._validation, self._due = (
-            design.test(spec),
-            design.validation(spec),
-            design.due_steps(),
-        )
+        self._test, self._validation = design.test(spec), design.validation(spec)
+        self._due = design.due_steps()
         key, held_out = derive_seeds(seed, Stream.TRAINING, 1)[0], self._test.seeds + self._validation.seeds
         self._budget = Budget(design.steps, key, held_out, self._measure_due)
         self._seeds = count(0, 2**32)
@@ -57,9 +54,6 @@ class Task:
         self._curve: list[Point] = []
         self._error: Exception | None = None
         self._clock_start = time.process_time()
-
-    def __reduce__(self) -> NoReturn:
-        raise ValueError(f"a task cannot be pickled: {ONE_PROCESS}")
 
     def __deepcopy__(self, _: object) -> Self:
         return self
@@ -82,8 +76,6 @@ class Task:
 
     def make_vec(self, num_envs: int, **options: Any) -> VectorEnv[Any, Any, Any]:
         """The native batch, as from `gym.make_vec`."""
-        if "async" in str(options.get("vectorization_mode")).lower():
-            raise ValueError(ONE_PROCESS)
         envs = gym.make_vec(self.id, num_envs, **self._with_own(options))
         for env in getattr(envs, "envs", [envs]):
             self._seed(env)
