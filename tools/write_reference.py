@@ -156,9 +156,12 @@ def entry(name: str, value: Any, listed: set[type]) -> Iterator[str]:
         return
     if not value.__doc__:
         raise ValueError(f"the public name {name} needs a docstring")
+    if isinstance(value, type) and issubclass(value, Exception):  # it has no signature
+        yield from paragraphs(value.__doc__)
+        return
     rows = members(value, listed) if isinstance(value, type) else []
     is_record = dataclasses.is_dataclass(value) or hasattr(value, "_fields")
-    if not is_record and Exception not in getattr(value, "__mro__", ()):
+    if not is_record:
         yield f"`{call_of(name, value)}`"
     yield from paragraphs(value.__doc__)
     if declared := declared_rows(value):
