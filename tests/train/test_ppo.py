@@ -84,12 +84,8 @@ def test_ids_whose_observations_have_one_form_have_one_recipe():
         return plan.settings, plan.aids
 
     assert recipe("Puzzle8-v0", rows=4, columns=4) == recipe("Puzzle15-v0") == recipe("Puzzle15Tap-v0")
-    assert (
-        recipe("Match3-v0")
-        == recipe("Match3Combo-v0")
-        != recipe("Match3Swap-v0")
-        == recipe("Match3Levels-v0")
-    )
+    assert recipe("Match3-v0") == recipe("Match3Combo-v0") != recipe("Match3Swap-v0")
+    assert recipe("Match3Swap-v0", rows=12, columns=12) == recipe("Match3Levels-v0")
     assert recipe("Duel-v0")[0] == recipe("CommandInput-v0")[0] == recipe("Match3-v0", observation="flat")[0]
 
 

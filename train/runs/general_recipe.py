@@ -27,21 +27,34 @@ COLUMNS = "steps", "learning_rate", "entropy", "gamma", "gae_lambda", "critic_la
 BY_FORM = {
     "vector": (15_000_000, 0.006, 0.03, 0.97, 0.8, None),
     "picture": (2_000_000, 0.002, 0.05, 0.97, 0.8, None),
-    "entities": (22_000_000, 0.014, 0.55, 0.93, 0.3, 0.5),
+    "entities": (22_000_000, 0.016, 0.9, 0.94, 0.3, 0.5),
     "board": (90_000_000, 0.008, 0.4, 0.995, 0.85, None),
-    "colors": (12_000_000, 0.012, 0.3, 0.85, 0.2, 0.5),
+    "colors": (18_000_000, 0.012, 0.4, 0.85, 0.2, 0.5),
     "colors and cursor": (8_000_000, 0.008, 0.08, 0.995, 0.8, 0.9),
 }
 EXCEPTIONS: dict[str, dict[str, Any]] = {
     "vector": {"layers": [128, 64], "novelty": 1.5, "self_imitation": 1.0, "play": "greedy"},
     "picture": {"layers": [128, 64], "batch_size": 512, "bfloat16": True},
-    "entities": {"worlds": 2048, "rollout_steps": 8, "batch_size": 4096, "value_weight": 10.0},
+    "entities": {
+        "layers": [64, 64],
+        "worlds": 1024,
+        "rollout_steps": 8,
+        "value_weight": 10.0,
+        "final_entropy": 0.1,
+    },
     "board": {"layers": [256, 64], "worlds": 1024, "batch_size": 4096},
-    "colors": {"play": "greedy"},
+    "colors": {
+        "worlds": 1024,
+        "batch_size": 4096,
+        "final_entropy": 0.05,
+        "validation_episodes": 1000,
+        "play": "greedy",
+    },
     "colors and cursor": {"rollout_steps": 32},
 }
 BOARD_STEPS = 1300  # times the square of its inputs, since a small board is learned much sooner
 FEWEST_STEPS = 1_000_000
+USUAL_CELLS = 64  # a larger board of colours gets fewer steps, since each takes longer
 
 
 def general_recipe(features: GeneralFeatures[Any]) -> dict[str, Any]:
@@ -51,8 +64,14 @@ def general_recipe(features: GeneralFeatures[Any]) -> dict[str, Any]:
         recipe["steps"] = min(
             max(BOARD_STEPS * math.prod(features.shape) ** 2, FEWEST_STEPS), recipe["steps"]
         )
+    if form == "colors":
+        recipe["steps"] = recipe["steps"] * USUAL_CELLS // max(math.prod(features.shape[1:]), USUAL_CELLS)
     if features.size > MAX_INPUTS:
         recipe["novelty"] = 0.0
     if isinstance(features.game.action_space, spaces.Box):
-        recipe |= {"self_imitation": 0.0, "entropy": 0.0}  # a Gaussian's entropy has no bound
+        recipe |= {
+            "self_imitation": 0.0,
+            "entropy": 0.0,
+            "final_entropy": 0.0,
+        }  # a Gaussian's entropy has no bound
     return recipe
