@@ -12,6 +12,7 @@ from pocket_arcade.envs.puzzle.rules import Puzzles
 
 EPISODES_PER_CHECK = 200
 DEEPENING = 1.15
+FAILING = 0.25  # of the pass rate. Below it the scramble steps back, since unsolved boards teach nothing.
 SPARE_STEPS = 10
 
 
@@ -54,6 +55,8 @@ class PuzzleCurriculum(Curriculum[Puzzle, Puzzles]):
         elif self._ended >= EPISODES_PER_CHECK:
             if self._solved >= self._pass_rate * self._ended and not self._finished:
                 self.levels["scramble"] *= DEEPENING
+            elif self._solved < FAILING * self._pass_rate * self._ended:
+                self.levels["scramble"] = max(self.levels["scramble"] / DEEPENING, self._first)
             self._ended = self._solved = 0
         self.game.scramble = self._own_scramble if self._finished else int(self.levels["scramble"])
 

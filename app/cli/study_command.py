@@ -7,7 +7,7 @@ import click
 
 from pocket_arcade.cli.policies import showing_policy_errors
 from pocket_arcade.cli.shared import complain, json_option, print_json
-from pocket_arcade.cli.training import _read_steps
+from pocket_arcade.cli.training import read_steps
 
 SOME_FAILED = 1
 
@@ -29,7 +29,7 @@ def _with_name(typed: str) -> Any:
     metavar="[NAME=]LEARNER",
     help="FILE.py:NAME, a trainer such as ppo, or the folder of an earlier study.",
 )
-@click.option("--steps", metavar="N", default="1000000", callback=_read_steps, help="The budget of each run.")
+@click.option("--steps", metavar="N", default="1000000", callback=read_steps, help="The budget of each run.")
 @click.option(
     "--seeds", type=click.IntRange(1), default=5, help="How many runs of each learner on each task."
 )

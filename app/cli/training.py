@@ -12,7 +12,8 @@ from typing import Any
 
 import click
 
-from pocket_arcade.cli.shared import read_settings, read_value
+from pocket_arcade.cli.shared import read_settings
+from pocket_arcade.envs.core.options import read_value
 from pocket_arcade.envs.registry import game_files
 from pocket_arcade.train.runs.algorithms import ALGORITHMS
 
@@ -36,7 +37,7 @@ def _read_tuned(context: click.Context, parameter: click.Parameter, pairs: tuple
     }
 
 
-def _read_steps(context: click.Context, parameter: click.Parameter, text: str | None) -> int | None:
+def read_steps(context: click.Context, parameter: click.Parameter, text: str | None) -> int | None:
     """Takes 2000000, 2_000_000, 2,000,000, 2.000.000, 2 000 000 and 2e6."""
     if text is None:
         return None
@@ -111,7 +112,7 @@ def training_options(function: Callable[..., Any]) -> Callable[..., Any]:
         ),
         click.option("--recipe", metavar="FILE", help="A TOML file of settings, over the id's own."),
         click.option("--minutes", type=float, help="Train for this long."),
-        click.option("--steps", metavar="N", callback=_read_steps, help="[default: the recipe's]"),
+        click.option("--steps", metavar="N", callback=read_steps, help="[default: the recipe's]"),
     ):
         function = decorate(function)
     return function

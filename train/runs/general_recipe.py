@@ -52,20 +52,23 @@ EXCEPTIONS: dict[str, dict[str, Any]] = {
     },
     "colors and cursor": {"rollout_steps": 32},
 }
-BOARD_STEPS = 1300  # times the square of its inputs, since a small board is learned much sooner
-FEWEST_STEPS = 1_000_000
-USUAL_CELLS = 64  # a larger board of colours gets fewer steps, since each takes longer
+FEWEST_STEPS, STEPS_PER_SQUARED_INPUT = 1_000_000, 1300  # a small board is learned much sooner
+CELL_STEPS = {"board": 1_500_000_000, "colors": 1_152_000_000}  # at most, since a step costs more per cell
+USUAL_INPUTS = 256  # on a larger board one move matters less, and the entropy bonus would drown it
 
 
 def general_recipe(features: GeneralFeatures[Any]) -> dict[str, Any]:
-    form = features.form
+    form, inputs = features.form, math.prod(features.shape)
     recipe: dict[str, Any] = SHARED | dict(zip(COLUMNS, BY_FORM[form], strict=True)) | EXCEPTIONS[form]
+    if form in CELL_STEPS:
+        recipe["steps"] = min(recipe["steps"], CELL_STEPS[form] // math.prod(features.shape[1:]))
     if form == "board":
-        recipe["steps"] = min(
-            max(BOARD_STEPS * math.prod(features.shape) ** 2, FEWEST_STEPS), recipe["steps"]
-        )
-    if form == "colors":
-        recipe["steps"] = recipe["steps"] * USUAL_CELLS // max(math.prod(features.shape[1:]), USUAL_CELLS)
+        recipe["steps"] = min(recipe["steps"], max(STEPS_PER_SQUARED_INPUT * inputs**2, FEWEST_STEPS))
+        share = min(USUAL_INPUTS / inputs, 1)
+        recipe |= {
+            "entropy": recipe["entropy"] * share,
+            "learning_rate": recipe["learning_rate"] * share**0.5,
+        }
     if features.size > MAX_INPUTS:
         recipe["novelty"] = 0.0
     if isinstance(features.game.action_space, spaces.Box):
