@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 import gymnasium as gym
 
-from pocket_arcade.envs.core.options import read_value as read_value
+from pocket_arcade.envs.core.options import read_value
 from pocket_arcade.envs.registry import load_id
 
 if TYPE_CHECKING:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pocket_arcade.cli.shared import complain, id_argument, json_option, print_json, read_value, set_option
+from pocket_arcade.cli.shared import complain, id_argument, json_option, print_json, set_option
 from pocket_arcade.cli.training import algo_option, command_line, read_setting, resume_hint, training_options
+from pocket_arcade.envs.core.options import read_value
 
 if TYPE_CHECKING:
     from pocket_arcade.train.sweep.search import Range, Search

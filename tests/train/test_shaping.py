@@ -179,12 +179,27 @@ def test_a_curriculum_moves_on_with_success_alone(env_id, option, first, own, tu
         assert next(step for step, outcome in enumerate(outcomes, 1) if len(outcome.cut)) == 22
 
 
+def test_a_scramble_steps_back_when_nothing_is_solved_any_more():
+    env = training_env("Puzzle8-v0")
+    env.curriculum.levels["scramble"] = 31.0  # past its end
+    list(play(env, lambda state: state.mask.argmax(axis=1), 1500))
+    assert env.game.scramble in range(4, 30)
+
+
+def test_a_window_narrows_by_its_deadline_whatever_the_success():
+    env, windows = training_env("CommandInput-v0"), []
+    for progress in (0.0, 0.4, 0.8):
+        env.update(progress)
+        windows.append(env.game.window)
+    assert windows == [129, 32, 8]
+
+
 def test_raw_features_come_with_the_curriculum_and_without_shaping():
     plan = make_plan(Request("Puzzle8-v0", features="raw"))
     assert "manhattan_bonus" not in plan.aids and "first_scramble" in plan.aids
     env = TrainingEnv(plan, 8, 0)
     env.start()
-    np.testing.assert_array_equal(env.policy_input.inputs, env.batch.observe().reshape(8, -1))
+    np.testing.assert_array_equal(env.policy_input.inputs[:, :9], env.state.tiles + 1)
     assert set(env.step(env.state.mask.argmax(axis=1)).rewards) == {-1}
     with pytest.raises(ValueError, match="designed features"):
         make_plan(Request("Puzzle8-v0", options={"observation": "flat"}, features="designed"))
