@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import venv
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -33,26 +34,34 @@ BOARDS = 20
 SCRAMBLE = 25  # uniform 15-puzzles would keep an A* in Python for too long
 
 
-def installed(peer: str) -> Path:
+def pip_install(python: Path, *arguments: str | Path) -> None:
+    pip = [sys.executable, "-m", "pip", "--python", python, "install", "--quiet", "--no-compile"]
+    subprocess.run([*pip, *arguments], check=True)
+
+
+def installed(peer: str, requirements: list[str], install: Callable[..., None] = pip_install) -> Path:
     """The Python of the peer's virtual environment."""
-    folder, wanted = VENVS / peer, "\n".join(REQUIREMENTS[peer])
+    folder, wanted = VENVS / peer, "\n".join(requirements)
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     receipt = folder / "installed.txt"
     if not (python.exists() and receipt.exists() and receipt.read_text() == wanted):
         print(f"Installing {peer} in {folder}", file=sys.stderr)
         venv.create(folder, clear=True, symlinks=os.name != "nt")
-        pip = [sys.executable, "-m", "pip", "--python", python, "install", "--quiet", "--no-compile"]
-        subprocess.run([*pip, *REQUIREMENTS[peer]], check=True)
+        install(python, *requirements)
         receipt.write_text(wanted)
     return python
 
 
-def ask(peer: str, question: object = None) -> Any:
-    """Runs the peer's script, which reads and prints JSON."""
-    command = [installed(peer), HERE / "peer_scripts" / f"time_{peer.replace('-', '_')}.py"]
+def run_script(python: Path, script: str, question: object) -> Any:
+    """Runs one of peer_scripts/, which read and print JSON."""
+    command = [python, HERE / "peer_scripts" / f"{script}.py"]
     variables = with_bytecode() | {"PYTHONPATH": str(HERE), "JAX_PLATFORMS": "cpu"}
     printed = subprocess.check_output(command, input=json.dumps(question), env=variables, text=True)
     return json.loads(printed.splitlines()[-1])  # pygame greets first
+
+
+def ask(peer: str, question: object = None) -> Any:
+    return run_script(installed(peer, REQUIREMENTS[peer]), f"time_{peer.replace('-', '_')}", question)
 
 
 def solving(boards: list[Any]) -> Workload:

@@ -38,6 +38,7 @@ PARTS = {
     "observations": "observations:run",
     "search": "search:run",
     "training": "training:run",
+    "learning": "learning:run",
     "two-cores": "two_cores:run",
     "startup": "startup:run",
     "growth": "growth:run",

@@ -1,10 +1,12 @@
-"""What the puzzle costs a trainer: `make_sb3_env` beside `DummyVecEnv`, and its share of PPO's time."""
+"""What a game costs a trainer: `make_sb3_env` beside `DummyVecEnv`, and its share of PPO's time."""
 
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import gymnasium as gym
 import numpy as np
@@ -22,6 +24,8 @@ WORLDS = 256
 EPISODE_STEPS = 500
 # SB3's defaults suit a few environments. With them, updates would dwarf any environment's time.
 LIGHT_UPDATES = {"n_steps": 32, "batch_size": 1024, "n_epochs": 2}
+RAW_IDS = "Puzzle15-v0", "BallDodge-v0", "Match3Levels-v0"
+RAW_SECONDS = 4
 
 
 def vec_steps(env: VecEnv) -> Workload:
@@ -44,8 +48,7 @@ def vec_steps(env: VecEnv) -> Workload:
 
 
 def share_of_time(work: Callable[[], object], owner: object, *methods: str) -> float:
-    """The share of `work`, once warm, that it spends in some methods of one object."""
-    work()
+    """The share of `work` that it spends in some methods of one object."""
     inside = 0.0
 
     def timed(method: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
@@ -55,36 +58,37 @@ def share_of_time(work: Callable[[], object], owner: object, *methods: str) -> f
         inside += time.process_time() - entered
         return result
 
-    for name in methods:
-        setattr(owner, name, partial(timed, getattr(owner, name)))
-    started = time.process_time()
-    work()
-    seconds = time.process_time() - started
-    for name in methods:
-        delattr(owner, name)
-    return inside / seconds
+    with ExitStack() as patches:
+        for name in methods:
+            patches.enter_context(patch.object(owner, name, partial(timed, getattr(owner, name))))
+        started = time.process_time()
+        work()
+        return inside / (time.process_time() - started)
 
 
 def share_of_stock_ppo(env: VecEnv) -> float:
     model = MaskablePPO("MlpPolicy", env, seed=0, device="cpu", **LIGHT_UPDATES)
     learn = partial(model.learn, 4 * WORLDS * model.n_steps, reset_num_timesteps=False)
+    learn()
     return share_of_time(learn, env, "step", "env_method")  # the latter fetches the masks
 
 
-def shares_of_own_recipe() -> dict[str, float]:
-    plan = make_plan(Request(ID, "ppo", 0, None, None, {}, None, {"threads": 1}))
+def share_of_raw_run(env_id: str) -> float:
+    """In a short run of `train ID --features raw`, with all its schedules. A first round warms it up."""
+    plan = make_plan(Request(env_id, "ppo", tuned={"threads": 1}, features="raw"))
     learner = learner_class("ppo")(plan, torch.device("cpu"), 0)
-    learner.env.curriculum.update(0.0)
+    learner.env.update(0.0)
     learner.env.start()
+    learner.learn_round()
 
     def learn() -> None:
-        for _ in range(3):
+        started = time.process_time()
+        while (progress := (time.process_time() - started) / RAW_SECONDS) < 1:
+            learner.progress = progress
+            learner.env.update(progress)
             learner.learn_round()
 
-    return {
-        "game": share_of_time(learn, learner.env.game, "step", "reset"),
-        "game_aids_and_features": share_of_time(learn, learner.env, "step"),
-    }
+    return share_of_time(learn, learner.env.batch, "step", "restart", "observe")
 
 
 @one_core()
@@ -99,5 +103,6 @@ def run(data: Path | None = None) -> dict[str, Any]:
         "steps_per_second": steps,
         "times_dummy": steps["make_sb3_env"] / steps["DummyVecEnv"],
         "share_of_stock_ppo": {name: share_of_stock_ppo(env) for name, env in envs.items()},
-        "share_of_own_recipe": shares_of_own_recipe(),
+        "share_of_raw_run": {env_id: share_of_raw_run(env_id) for env_id in RAW_IDS},
+        "raw_seconds": RAW_SECONDS,
     }

@@ -91,11 +91,11 @@ def training(figures: Figures) -> str:
         (f"`{name}`", number(rate), f"{figures['share_of_stock_ppo'][name]:.1%}")
         for name, rate in figures["steps_per_second"].items()
     ]
-    own = figures["share_of_own_recipe"]
+    shares = ", ".join(f"{share:.0%} for `{env_id}`" for env_id, share in figures["share_of_raw_run"].items())
     return (
         f"{table(('`Puzzle15-v0`, 256 worlds', 'Steps per second', 'Share of a MaskablePPO run'), rows)}\n\n"
-        f"That is {times(figures['times_dummy'])}. In our own recipe the game takes {own['game']:.1%} "
-        f"of the time, or {own['game_aids_and_features']:.1%} with its features and shaping."
+        f"That is {times(figures['times_dummy'])}. In a `--features raw` run of {figures['raw_seconds']} s, "
+        f"steps, resets and observations take {shares}."
     )
 
 

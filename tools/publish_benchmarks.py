@@ -8,6 +8,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "benchmarks"))
 
 import benchmark_charts as charts
 import benchmark_tables as tables
+import learning
 import observations
 import search
 import two_cores
@@ -21,6 +22,7 @@ TABLES = {
     "observations": observations.tabulate,
     "search": search.tabulate,
     "training": tables.training,
+    "learning": learning.tabulate,
     "two-cores": two_cores.tabulate,
     "startup": tables.startup,
     "growth": tables.growth,
