@@ -1,4 +1,10 @@
-"""Processor seconds until a learner reaches a fixed return on the puzzles: our PPO, beside three others."""
+"""Processor seconds until a learner reaches a fixed return on the puzzles: our PPO, beside three others.
+
+The marks were fixed before any peer ran. `TUNING` comes from short trials on one other seed, in which the
+layers, batch, learning rate, entropy, discount, `gae_lambda` and the curriculum's pass rate were varied.
+On the 8-puzzle and the 15-puzzle, ours had 10 and 2 trials, rejax 7 and 3, the release 5 and 3, and
+MaskablePPO 4 and none: it takes rejax's settings. Our recipe was tuned for far longer, over all ids.
+"""
 
 import json
 import subprocess

@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from measure import batch_steps, single_steps
-from page import Figures, number, table, times
+from page import Figures, number, span, table, times
 from timing import Workload, one_core, rates
 
 from pocket_arcade.agents import make_agent
@@ -46,23 +46,18 @@ def run(data: Path | None = None) -> dict[str, Any]:
     }
 
 
-def _row(env_id: str, kinds: Figures) -> list[str]:
-    written = [kinds.get("flat"), kinds.get("planes") or kinds.get("entities")]
-    shares = [
-        f"{times(rate['write'] / rate['copy'])}/{times(rate['write'] / rate['step'])}" if rate else ""
-        for rate in written
-    ]
-    frames = kinds.get("pixels")
-    drawn = [number(frames["pixels"]), times(frames["pixels"] / frames["rgb_array"])] if frames else ["", ""]
-    return [f"`{env_id}`", *shares, *drawn]
-
-
 def tabulate(figures: Figures) -> str:
-    heads = (
-        "Id",
-        "`flat`",
-        "`planes` or `entities`",
-        "`pixels` per second",
-        "To `rgb_array`",
+    def measured(*wanted: str) -> list[Figures]:
+        return [kinds[kind] for kinds in figures.values() for kind in wanted if kind in kinds]
+
+    def row(*kinds: str) -> list[str]:
+        ratios = ([rate["write"] / rate[rival] for rate in measured(*kinds)] for rival in ("copy", "step"))
+        return [" or ".join(f"`{kind}`" for kind in kinds), *(span(column, times) for column in ratios)]
+
+    heads, frames = ("Speed over all ids", "Beside a NumPy copy", "Beside the step"), measured("pixels")
+    return (
+        f"{table(heads, [row('flat'), row('planes', 'entities')])}\n\n"
+        f"`pixels` make {span((rate['pixels'] for rate in frames), number)} frames per second: "
+        f"{span((rate['pixels'] / rate['rgb_array'] for rate in frames), times)} "
+        "one environment's `rgb_array`."
     )
-    return table(heads, [_row(env_id, kinds) for env_id, kinds in figures.items()])

@@ -1,6 +1,6 @@
 """Figures as Markdown, and the folder that keeps results."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,11 @@ def times(ratio: float) -> str:
 def lead(ratio: float) -> str:
     """Our speed over a rival's, in bold where we lose."""
     return f"**{times(ratio)}**" if ratio < 1 else times(ratio)
+
+
+def span(values: Iterable[float], show: Callable[[float], str]) -> str:
+    ordered = sorted(values)
+    return f"{show(ordered[0])} to {show(ordered[-1])}"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], labels: int = 1) -> str:

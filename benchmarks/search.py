@@ -5,7 +5,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from page import Figures, number, seconds, table, times
+from page import Figures, number, seconds, span, times
 from timing import Workload, one_core, rates
 
 import pocket_arcade as pa
@@ -63,12 +63,10 @@ def run(data: Path | None = None) -> dict[str, Any]:
 
 
 def tabulate(figures: Figures) -> str:
-    rows = [
-        (f"`{env_id}`", number(pair["expand"]), number(pair["loop"]), times(pair["expand"] / pair["loop"]))
-        for env_id, pair in figures["ids"].items()
-    ]
+    pairs = figures["ids"].values()
     return (
-        f"{table(('States per second', '`expand`', 'A loop over one environment', 'Ratio'), rows)}\n\n"
+        f"Over all ids, `expand` makes {span((pair['expand'] for pair in pairs), number)} states per second: "
+        f"{span((pair['expand'] / pair['loop'] for pair in pairs), times)} the loop's speed. "
         f"A breadth-first search by `key` finds all {figures['positions']:,} positions of the 8-puzzle in "
         f"{seconds(figures['search_seconds'])}."
     )

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from page import Figures, lead, number, seconds, table, times
+from page import Figures, lead, number, seconds, span, table, times
 
 
 class Contest(NamedTuple):
@@ -79,11 +79,11 @@ def contests(figures: Figures) -> list[Contest]:
 
 def peers(figures: Figures) -> str:
     rows = [
-        (task, peer, number(theirs), number(ours), lead(ours / theirs))
+        (task.replace(" per second", ""), peer, number(theirs), number(ours), lead(ours / theirs))
         for task, peer, theirs, ours, _ in contests(figures)
     ]
     pins = ", ".join(pin.replace("==", " ") for pins in figures["requirements"].values() for pin in pins)
-    return f"{table(('Task', 'Peer', 'Theirs', 'Ours', 'Lead'), rows, 2)}\n\nPeers: {pins}."
+    return f"{table(('Per second', 'Peer', 'Theirs', 'Ours', 'Lead'), rows, 2)}\n\nPeers: {pins}."
 
 
 def training(figures: Figures) -> str:
@@ -101,27 +101,15 @@ def training(figures: Figures) -> str:
 
 def startup(figures: Figures) -> str:
     taken, extras = figures["seconds"], figures["first_step_extra_seconds"]
-    rows = [
-        ("`pocket-arcade --help`", "`import gymnasium`", taken["--help"], figures["help_extra_seconds"]),
-        *(
-            (
-                f"A first step of `{name}`, the {rank} id",
-                "that, and one cached kernel",
-                taken[name],
-                extras[name],
-            )
-            for rank, name in (
-                ("quickest", min(extras, key=extras.get)),
-                ("slowest", max(extras, key=extras.get)),
-            )
-        ),
-    ]
-    shown = [(task, floor, f"{whole:.2f} s", f"{extra:+.2f} s") for task, floor, whole, extra in rows]
+    in_seconds = "{:.2f} s".format
     cold = [
         (f"`{name}`", *(f"{part:.1f} s" for part in parts)) for name, parts in figures["first_run"].items()
     ]
     return (
-        f"{table(('A new process, with a warm cache', 'Its floor', 'Takes', 'Over the floor'), shown, 2)}\n\n"
+        f"With a warm cache, `pocket-arcade --help` takes {taken['--help']:.2f} s, which is "
+        f"{figures['help_extra_seconds']:.2f} s more than `import gymnasium`. A first step takes "
+        f"{span(map(taken.get, extras), in_seconds)}, which is {span(extras.values(), in_seconds)} more than "
+        "that import and one cached kernel.\n\n"
         + table(("With an empty cache", "The first step", "Then the expert's first action"), cold)
     )
 
