@@ -133,7 +133,8 @@ class PpoLearner(Learner[PpoSettings]):
         if settings.self_imitation and (repeated := self._self_imitation.update(rollout)):
             log_chances, _, _ = self.policy(*(torch.as_tensor(part, device=self.device) for part in repeated))
             self._descend(-settings.self_imitation * log_chances.mean())
-        return {f"train/{name}": reading.item() for name, reading in readings.items()}
+        figures = {f"train/{name}": reading.item() for name, reading in readings.items()}
+        return figures | {"train/learning_rate": self.learning_rate}
 
     def _loss(
         self, inputs: Tensor, allowed: Tensor, actions: Tensor, old: Tensor, edges: Tensor, returns: Tensor

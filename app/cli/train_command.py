@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-from pocket_arcade.agents.policies.card import PLAN_FILE
 from pocket_arcade.cli.shared import id_argument, json_option, print_json, set_option
 from pocket_arcade.cli.training import algo_option, command_line, resume_hint, training_options
 
@@ -21,6 +20,7 @@ from pocket_arcade.cli.training import algo_option, command_line, resume_hint, t
 @json_option
 def command(env_id: str, out: Path | None, device: str, resume: bool, as_json: bool, **asked: Any) -> None:
     """Train an agent from the id's recipe, into a folder."""
+    from pocket_arcade.agents.policies.card import PLAN_FILE
     from pocket_arcade.agents.policies.catalog import refuse_stored_code
     from pocket_arcade.envs.extras import needing_extra
     from pocket_arcade.evaluation.result import describe

@@ -44,6 +44,7 @@ def site(tmp_path, monkeypatch):
     for name in ("_games", "_listings", "_half_imported"):
         monkeypatch.setattr(registry, name, getattr(registry, name).copy())
     monkeypatch.setenv(registry.FILES_VARIABLE, "")
+    monkeypatch.delitem(sys.modules, "broken", raising=False)  # other tests load users' files of that name
     ids = set(gym.registry)
     yield Site(folder)
     for env_id in set(gym.registry) - ids:

@@ -114,3 +114,12 @@ def test_lead_ups_end_at_an_unexpected_reward_and_stay_in_its_episode():
     rewards[15], values[15, 1], ended[12, 2] = 1, 0.9, 1
     marked = [np.flatnonzero(steps).tolist() for steps in lead_ups(rewards, values, ended).T]
     assert marked == [list(range(16 - LEAD_UP_STEPS, 16)), [], [13, 14, 15]]
+
+
+@pytest.mark.parametrize("env_id", ["Puzzle15-v0", "Match3Swap-v0", "BallDodge-v0"])
+def test_a_short_run_still_makes_hundreds_of_updates(env_id):
+    short, whole = (
+        make_plan(Request(env_id, steps=steps, features="raw")).settings for steps in (200_000, None)
+    )
+    assert 200_000 / short["batch_size"] >= 500 > 200_000 / whole["batch_size"]
+    assert short["worlds"] * short["rollout_steps"] == 4 * short["batch_size"]

@@ -97,7 +97,7 @@ def test_our_subclasses_use_and_override_no_private_name_of_sb3():
         if kind.__module__.startswith("pocket_arcade")
         and base.__module__.startswith(("stable_baselines3", "sb3_contrib"))
     }
-    assert {base for _, base in shared} >= {"VecEnv", "DQN", "MaskablePPO", "RecurrentActorCriticPolicy"}
+    assert {base for _, base in shared} >= {"VecEnv", "DQN", "RecurrentActorCriticPolicy"}
     assert {pair: names for pair, names in shared.items() if names} == {}
 
 

@@ -55,9 +55,24 @@ EXCEPTIONS: dict[str, dict[str, Any]] = {
 FEWEST_STEPS, STEPS_PER_SQUARED_INPUT = 1_000_000, 1300  # a small board is learned much sooner
 CELL_STEPS = {"board": 1_500_000_000, "colors": 1_152_000_000}  # at most, since a step costs more per cell
 USUAL_INPUTS = 256  # on a larger board one move matters less, and the entropy bonus would drown it
+# A short run has no time to use a large network or to explore, and needs small batches for enough updates.
+SHORT_SHARE, SHORT_BOARD = 1 / 8, {"layers": [128, 64], "entropy": 0.05, "worlds": 512, "batch_size": 2048}
+FEWEST_UPDATES, SMALLEST_BATCH = 500, 256
 
 
-def general_recipe(features: GeneralFeatures[Any]) -> dict[str, Any]:
+def general_recipe(features: GeneralFeatures[Any], steps: int | None) -> dict[str, Any]:
+    """`steps` is the length that the user asked for, if any."""
+    recipe = _whole_recipe(features)
+    if steps is None or steps > SHORT_SHARE * recipe["steps"]:
+        return recipe
+    recipe |= SHORT_BOARD if features.form == "board" else {}
+    while steps < FEWEST_UPDATES * recipe["batch_size"] and recipe["batch_size"] > SMALLEST_BATCH:
+        recipe["batch_size"] //= 2
+        recipe["rollout_steps" if recipe["rollout_steps"] > 8 else "worlds"] //= 2
+    return recipe
+
+
+def _whole_recipe(features: GeneralFeatures[Any]) -> dict[str, Any]:
     form, inputs = features.form, math.prod(features.shape)
     recipe: dict[str, Any] = SHARED | dict(zip(COLUMNS, BY_FORM[form], strict=True)) | EXCEPTIONS[form]
     if form in CELL_STEPS:

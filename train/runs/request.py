@@ -60,7 +60,9 @@ def make_plan(request: Request, cores: int | None = None) -> Plan:
 
 def _general_recipe(request: Request) -> dict[str, Any]:
     options = _game_options(request, overridden({}, f"ppo{RAW}", request.recipe, request.tuned))
-    return general_recipe(GeneralFeatures(make_game(request.id, options), options["observation"]))
+    return general_recipe(
+        GeneralFeatures(make_game(request.id, options), options["observation"]), request.steps
+    )
 
 
 def _game_options(request: Request, recipe: dict[str, Any]) -> dict[str, Any]:
