@@ -6,7 +6,7 @@ from typing import Any
 from gymnasium import spaces
 
 from pocket_arcade.agents.aids.features import GeneralFeatures
-from pocket_arcade.train.runs.novelty import MAX_INPUTS
+from pocket_arcade.train.runs.ppo_settings import MAX_NOVELTY_INPUTS
 
 SHARED: dict[str, Any] = {
     "network": "general",
@@ -84,7 +84,7 @@ def _whole_recipe(features: GeneralFeatures[Any]) -> dict[str, Any]:
             "entropy": recipe["entropy"] * share,
             "learning_rate": recipe["learning_rate"] * share**0.5,
         }
-    if features.size > MAX_INPUTS:
+    if features.size > MAX_NOVELTY_INPUTS:
         recipe["novelty"] = 0.0
     if isinstance(features.game.action_space, spaces.Box):
         recipe |= {

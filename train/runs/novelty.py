@@ -8,9 +8,9 @@ import torch
 
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.jit.kernel import kernel
+from pocket_arcade.train.runs.ppo_settings import MAX_NOVELTY_INPUTS
 
 LEVELS = 8  # of an input from 0 to 1. All that are below count as 0.
-MAX_INPUTS = 512  # the counts take 72 bytes for each pair
 
 
 @kernel
@@ -33,8 +33,8 @@ def _count(levels: Array, ended: Array, flags: Array, counts: Array, bonus: Arra
 
 class Novelty:
     def __init__(self, inputs: int) -> None:
-        if inputs > MAX_INPUTS:
-            raise ValueError(f"novelty takes up to {MAX_INPUTS:,} inputs, and there are {inputs:,}")
+        if inputs > MAX_NOVELTY_INPUTS:
+            raise ValueError(f"novelty takes up to {MAX_NOVELTY_INPUTS:,} inputs, and there are {inputs:,}")
         self.counts = torch.zeros((inputs, LEVELS + 1, inputs), dtype=torch.int64)
 
     def bonus(self, inputs: Array, ended: Array) -> Array:

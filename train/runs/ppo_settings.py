@@ -7,6 +7,8 @@ from pocket_arcade.agents.policies.card import MAX_LAYERS, MAX_UNITS
 from pocket_arcade.envs.core.options import Option
 from pocket_arcade.train.runs.settings import RewardSettings
 
+MAX_NOVELTY_INPUTS = 512  # its counts take 72 bytes for each pair of inputs
+
 
 @dataclass(frozen=True)
 class RolloutSettings(RewardSettings):
