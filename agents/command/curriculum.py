@@ -27,7 +27,7 @@ class CommandCurriculum(Curriculum[Command, Fights]):
         ] = LATEST_IMPACT,
         pass_rate: Annotated[
             float, Option("The share of countered attacks at which the window narrows.", 0, 1)
-        ] = 0.85,
+        ] = 0.95,
     ) -> None:
         super().__init__(game, worlds)
         self._own_window, self._pass_rate = game.window, pass_rate

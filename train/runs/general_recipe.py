@@ -25,7 +25,7 @@ SHARED: dict[str, Any] = {
 COLUMNS = "steps", "learning_rate", "entropy", "gamma", "gae_lambda", "critic_lambda"
 # A low gae_lambda suits a game in which an action's result shows at once, and later rewards are mostly luck.
 BY_FORM = {
-    "vector": (15_000_000, 0.006, 0.03, 0.97, 0.8, None),
+    "vector": (12_000_000, 0.006, 0.05, 0.97, 0.8, None),
     "picture": (2_000_000, 0.002, 0.05, 0.97, 0.8, None),
     "entities": (22_000_000, 0.016, 0.9, 0.94, 0.3, 0.5),
     "board": (90_000_000, 0.008, 0.4, 0.995, 0.85, None),
@@ -33,7 +33,7 @@ BY_FORM = {
     "colors and cursor": (8_000_000, 0.008, 0.08, 0.995, 0.8, 0.9),
 }
 EXCEPTIONS: dict[str, dict[str, Any]] = {
-    "vector": {"layers": [128, 64], "novelty": 1.5, "self_imitation": 1.0, "play": "greedy"},
+    "vector": {"layers": [128, 64], "novelty": 2.0, "final_entropy": 0.02, "play": "greedy"},
     "picture": {"layers": [128, 64], "batch_size": 512, "bfloat16": True},
     "entities": {
         "layers": [64, 64],
@@ -87,9 +87,5 @@ def _whole_recipe(features: GeneralFeatures[Any]) -> dict[str, Any]:
     if features.size > MAX_NOVELTY_INPUTS:
         recipe["novelty"] = 0.0
     if isinstance(features.game.action_space, spaces.Box):
-        recipe |= {
-            "self_imitation": 0.0,
-            "entropy": 0.0,
-            "final_entropy": 0.0,
-        }  # a Gaussian's entropy has no bound
+        recipe |= {"entropy": 0.0, "final_entropy": 0.0}  # a Gaussian's entropy has no bound
     return recipe
