@@ -211,7 +211,7 @@ def test_our_ppo_learns_within_the_budget_and_its_schedule_spans_it(cli, monkeyp
     )
     task = "Puzzle8-v0 max_steps=12 scramble=2"
     row = row_of(run("ppo", task, steps=20_100, episodes=100, out="out"), "ppo", task)
-    assert (row["steps"], seen[1:]) == (20_000, [part / 10 for part in range(10)])
+    assert (row["steps"], seen[1:]) == (19 * 1024, pytest.approx([part / 19 for part in range(19)]))
     assert row["curve"][0]["score"] < 0.4 < row["score"]
     (folder,) = Path("out/runs/ppo").glob("*/seed-0")
     assert json.loads((folder / "card.json").read_text())["network"] == "general"

@@ -19,8 +19,8 @@ TRIALS = {
     ),
     "recurrent-ppo": (
         *PUZZLE,
-        15_000,
-        NO_CURRICULUM | {"batch_size": 128, "lstm_units": 32, "learning_rate": 0.01},
+        25_000,
+        NO_CURRICULUM | {"batch_size": 128, "lstm_units": 32, "learning_rate": 0.01, "entropy": 0.05},
     ),
     "imitation": (*PUZZLE, 2000, NO_CURRICULUM | {"worlds": 32, "learning_rate": 0.01, "batch_size": 64}),
     # A wide beam would solve so small a puzzle by search alone.

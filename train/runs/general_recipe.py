@@ -56,7 +56,7 @@ FEWEST_STEPS, STEPS_PER_SQUARED_INPUT = 1_000_000, 1300  # a small board is lear
 CELL_STEPS = {"board": 1_500_000_000, "colors": 1_152_000_000}  # at most, since a step costs more per cell
 USUAL_INPUTS = 256  # on a larger board one move matters less, and the entropy bonus would drown it
 # A short run has no time to use a large network or to explore, and needs small batches for enough updates.
-SHORT_SHARE, SHORT_BOARD = 1 / 8, {"layers": [128, 64], "entropy": 0.05, "worlds": 512, "batch_size": 2048}
+SHORT_SHARE, SHORT_BOARD = 1 / 8, {"layers": [128, 64], "entropy": 0.15, "worlds": 512, "batch_size": 2048}
 FEWEST_UPDATES, SMALLEST_BATCH = 500, 256
 
 
