@@ -47,14 +47,14 @@ OLD_15 |= {"rollout_steps": 16, "batch_size": 512, "critic_layers": [128, 64], "
 TUNING: dict[str, dict[str, tuple[int, dict[str, Any]]]] = {
     "Puzzle8-v0": {
         OURS: (600_000, SHORT_RUN | {"batch_size": 1024, "rollout_steps": 8, "learning_rate": 0.016}),
-        RECIPE: (1_800_000, {}),
+        RECIPE: (650_000, {}),
         SB3: (1_100_000, PEER_8 | {"batch_size": 1024}),
         RELEASE: (1_300_000, OLD_8),
         JAX: (900_000, PEER_8),
     },
     "Puzzle15-v0": {
         OURS: (3_000_000, SHORT_RUN | {"batch_size": 2048}),
-        RECIPE: (6_500_000, {}),
+        RECIPE: (3_000_000, {}),
         SB3: (4_500_000, PEER_15),
         RELEASE: (3_500_000, OLD_15),
         JAX: (4_000_000, PEER_15),
