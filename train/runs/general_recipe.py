@@ -56,7 +56,8 @@ FEWEST_STEPS, STEPS_PER_SQUARED_INPUT = 1_000_000, 1300  # a small board is lear
 CELL_STEPS = {"board": 1_500_000_000, "colors": 1_152_000_000}  # at most, since a step costs more per cell
 USUAL_INPUTS = 256  # on a larger board one move matters less, and the entropy bonus would drown it
 # A short run has no time to use a large network or to explore, and needs small batches for enough updates.
-SHORT_SHARE, SHORT_BOARD = 1 / 8, {"layers": [128, 64], "worlds": 512, "batch_size": 2048}
+SHORT_SHARE, SHORT_STEPS = 1 / 8, 2_000_000
+SHORT_BOARD = {"layers": [128, 64], "worlds": 512, "batch_size": 2048}
 SHORT_ENTROPY = 12.5  # over the board's inputs
 FEWEST_UPDATES, SMALLEST_BATCH = 500, 256
 
@@ -64,7 +65,8 @@ FEWEST_UPDATES, SMALLEST_BATCH = 500, 256
 def general_recipe(features: GeneralFeatures[Any], steps: int | None) -> dict[str, Any]:
     """`steps` is the length that the user asked for, if any."""
     recipe = _whole_recipe(features)
-    if steps is None or steps > SHORT_SHARE * recipe["steps"]:
+    steps = steps or recipe["steps"]
+    if steps > max(SHORT_SHARE * recipe["steps"], SHORT_STEPS):
         return recipe
     if features.form == "board":
         recipe |= SHORT_BOARD | {"entropy": min(SHORT_ENTROPY / math.prod(features.shape), 0.15)}
