@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from threadpoolctl import ThreadpoolController
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
@@ -70,6 +71,7 @@ class PpoLearner(Learner[PpoSettings]):
         adam = torch.optim.Adam(others, betas=(0.9, 0.99), fused=True)
         self._optimizers: dict[str, Optimizer] = {"optimizer": adam}
         self._optimizers |= {"muon": Muon(matrices)} if matrices else {}
+        self._numpy_threads = ThreadpoolController().select(internal_api="openblas")
         self._reward_scale = RewardScale(settings.worlds, settings.gamma)
         self._self_imitation, self._novelty = SelfImitation(), Novelty(features.size * bool(settings.novelty))
 
@@ -86,7 +88,7 @@ class PpoLearner(Learner[PpoSettings]):
         )
 
     def learn_round(self) -> dict[str, float]:
-        with flushing_denormals():
+        with flushing_denormals(), self._numpy_threads.limit(limits=1):  # idle ones would spin
             rollout = self._play()
             self.steps += rollout.rewards.size
             return self._improve(rollout)

@@ -47,22 +47,23 @@ def backward(bags: Bags, weights: Sequence[Array], outputs: list[Array], gradien
     found: list[Array] = []
     for table, inputs in reversed(list(zip(weights[2::2], outputs, strict=False))):
         count, units = table.shape
-        if found:
-            sparse.add_gradients(
-                inputs, gradient, np.zeros(count, np.uint64), width_for(units), total := _zeros(count, units)
-            )
-        else:
-            sparse.add_gradients(
-                gradient, inputs, np.zeros(units, np.uint64), width_for(count), total := _zeros(units, count)
-            )
-            total = total.T
+        # Most of the last layer's outputs are padding, so there the gradient is the sparser of the two.
+        total = _transposed_product(inputs, gradient) if found else _transposed_product(gradient, inputs).T
         found += [_column_sums(gradient), total]
         flipped, earlier = _aligned(units, count), _aligned(*inputs.shape)
         flipped[:] = table.T
         sparse.multiply(gradient, flipped, np.zeros(count, np.float32), inputs, width_for(count), earlier)
         gradient = earlier
-    sparse.add_bag_gradients(bags, gradient, width_for(gradient.shape[1]), total := _zeros(*weights[0].shape))
+    total = _zeros(*weights[0].shape)
+    sparse.add_bag_gradients(bags, gradient, width_for(gradient.shape[1]), total)
     return [total, _column_sums(gradient), *reversed(found)]
+
+
+def _transposed_product(left: Array, right: Array) -> Array:
+    """`left.T @ right`, which skips the zeros of `left`."""
+    total = _zeros(left.shape[1], right.shape[1])
+    sparse.add_gradients(left, right, np.zeros(len(total), np.uint64), width_for(right.shape[1]), total)
+    return total
 
 
 def _column_sums(rows: Array) -> Array:
