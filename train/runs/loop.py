@@ -100,10 +100,8 @@ class Run:
     def _play_validation(self, options: dict[str, Any]) -> dict[str, Any]:
         """The mean results of the network as it stands, on the same episodes each time."""
         seeds = derive_seeds(self.plan.seed, Stream.VALIDATION, self.settings.validation_episodes)
-        make, threads = (
-            partial(self.learner.agent, replace(self.learner.card(), options=options)),
-            self.settings.threads,
-        )
+        card = replace(self.learner.card(), options=options)
+        make, threads = partial(self.learner.agent, card), self.settings.threads
         with playing_on(threads):
             return play_episodes(self.plan.id, options, seeds, make, threads=threads).summary()
 
