@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from pocket_arcade.agents.networks.trainable import hidden_matrices
+from pocket_arcade.agents.networks.trainable import hidden_matrices, shared_gradient
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.train.runs import sb3_checkpoints
@@ -71,6 +71,7 @@ class PpoLearner(Learner[PpoSettings]):
         adam = torch.optim.Adam(others, betas=(0.9, 0.99), fused=True)
         self._optimizers: dict[str, Optimizer] = {"optimizer": adam}
         self._optimizers |= {"muon": Muon(matrices)} if matrices else {}
+        self._gradient = shared_gradient(self.policy)
         self._numpy_threads = ThreadpoolController().select(internal_api="openblas")
         self._reward_scale = RewardScale(settings.worlds, settings.gamma)
         self._self_imitation, self._novelty = SelfImitation(), Novelty(features.size * bool(settings.novelty))
@@ -165,9 +166,9 @@ class PpoLearner(Learner[PpoSettings]):
         return loss, readings
 
     def _descend(self, loss: Tensor) -> None:
-        self.policy.zero_grad()
+        self._gradient.zero_()
         torch.autograd.backward(loss)
-        nn.utils.clip_grad_norm_(self.policy.parameters(), self.settings.max_grad_norm, foreach=True)
+        self._gradient *= (self.settings.max_grad_norm / self._gradient.norm()).clamp(max=1)
         for optimizer in self._optimizers.values():
             optimizer.param_groups[0]["lr"] = self.learning_rate
             optimizer.step()

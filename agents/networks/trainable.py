@@ -152,6 +152,15 @@ def hidden_matrices(module: nn.Module) -> list[Any]:
     return found + [layer.get_parameter("table") for layers in stacks for layer in layers[1:-1]]
 
 
+def shared_gradient(module: nn.Module) -> Tensor:
+    """One row that holds all of the module's gradients, so that one call clears or clips them."""
+    parameters = list(module.parameters())
+    row = parameters[0].new_zeros(sum(sizes := [weights.numel() for weights in parameters]))
+    for weights, part in zip(parameters, row.split(sizes), strict=True):
+        weights.grad = part.view_as(weights)
+    return row
+
+
 def has_bfloat16() -> bool:
     """Whether this processor has instructions for bfloat16. Any other would only emulate it, slowly."""
     if hasattr(torch.cpu, "get_capabilities"):  # since torch 2.11

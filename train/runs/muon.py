@@ -1,6 +1,7 @@
 """Muon (Jordan et al., 2024): momentum whose update is made orthogonal, for the matrices of hidden layers."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +11,7 @@ from pocket_arcade.agents.networks.trainable import has_bfloat16
 MOMENTUM = 0.9
 NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315  # a quintic that drives every singular value toward 1
 ITERATIONS = 4
+SMALL = 2**15  # weights. With so few, NumPy multiplies sooner than torch gets ready to.
 ADAM_SIZE = 0.2  # the root mean square of Adam's updates, which Muon's are scaled to (Liu et al., 2025)
 
 
@@ -17,12 +19,15 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     if len(matrix) > matrix.shape[1]:
         return orthogonalised(matrix.T).T
     a, b, c = NEWTON_SCHULZ
-    x: Tensor = matrix / (matrix.norm() + 1e-12)
-    x = x.bfloat16() if x.is_cpu and has_bfloat16() else x
+    x: Any = matrix / (matrix.norm() + 1e-12)
+    if x.is_cpu and x.numel() <= SMALL:
+        x = x.numpy()
+    elif x.is_cpu and has_bfloat16():
+        x = x.bfloat16()
     for _ in range(ITERATIONS):
         gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-    return x.float()
+        x = a * x + (b * gram + c * gram @ gram) @ x
+    return torch.as_tensor(x).float()
 
 
 class Muon(torch.optim.Optimizer):
