@@ -7,7 +7,7 @@ TOO_OLD := Pocket Arcade needs Python 3.11 or newer, which $(PYTHON) is not. Ins
 LOWEST := build/lowest
 CORE_TESTS := tests/contract tests/core --ignore tests/contract/test_stock_sb3.py
 
-.PHONY: demo test test-slow lint types test-wheel test-lowest test-libraries test-language-models test-cluster reference benchmarks
+.PHONY: demo test test-slow lint types test-wheel test-lowest test-libraries test-language-models test-cluster test-notebooks test-browser docs reference benchmarks
 
 demo: .venv/core.installed
 	$(BIN)/pocket-arcade watch Puzzle15-v0
@@ -47,6 +47,9 @@ test-language-models: .venv/dev.installed
 # Ray runs only where it can reach nothing: in a network namespace that has loopback alone.
 test-cluster: .venv/cluster.installed
 	unshare --map-root-user --net $(BIN)/pytest --quiet -m cluster tests/cluster
+
+test-notebooks: .venv/dev.installed
+	$(BIN)/pytest --quiet -m notebooks tests/notebooks
 
 reference: .venv/dev.installed
 	$(BIN)/python tools/write_reference.py

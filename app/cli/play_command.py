@@ -18,16 +18,14 @@ from pocket_arcade.cli.shared import id_argument, make_env, seed_option, set_opt
 @set_option
 def command(env_id: str, seed: int | None, record: Path | None, options: dict[str, Any]) -> None:
     """Play a game yourself. The controls are on screen."""
-    from pocket_arcade.envs.display.window import has_display
     from pocket_arcade.evaluation.datasets.recordings import Recorder
-    from pocket_arcade.play import play
+    from pocket_arcade.playing import play_in_window, require_display
 
     env = make_env(env_id, options)
     if record is not None and str(options.get("opponent")).lower() == "person":
         raise ValueError("--record keeps the actions of one person, so it cannot replay a game between two")
-    if not has_display():
-        raise ValueError("play needs a display, and there is none; `watch` can write a GIF")
+    require_display()
     recorder = None if record is None else Recorder(record, env_id, options)
-    play(env, seed, env_id, recorder)
+    play_in_window(env, seed, env_id, recorder)
     if recorder is not None:
         print(f"Games added to {recorder.path.resolve()}: {recorder.added}", file=sys.stderr)

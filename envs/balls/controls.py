@@ -20,6 +20,7 @@ KEY_HEADINGS = {
     **dict.fromkeys((pygame.K_LEFT, pygame.K_a), (-1, 0)),
 }
 PAUSE_KEYS = (pygame.K_SPACE, pygame.K_p)
+BUTTONS = {"Pause": (pygame.K_SPACE,)}
 HINT_ARROW = (12, 36)  # pixels from the ship to its tail and to its tip
 _UNIT_HEADINGS = HEADINGS / np.maximum(1, np.hypot(*HEADINGS.T))[:, None]
 
@@ -28,6 +29,7 @@ class BallsControls(Controls[Balls]):
     """The game runs in real time from the first move. A tap counts even if it ends between two steps."""
 
     legend = ("Arrows, WASD, mouse: fly", "Space: pause")
+    buttons = BUTTONS
 
     def __init__(self, env: ArcadeEnv[Balls], expert_line: ExpertLine) -> None:
         super().__init__(env, expert_line)

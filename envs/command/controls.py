@@ -17,6 +17,7 @@ from pocket_arcade.envs.command.scenery import ICE
 from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.display.controls import Controls, ExpertLine
 from pocket_arcade.envs.display.drawing import ACCENT, INK
+from pocket_arcade.envs.display.window import start_sdl
 
 KEYS = {
     **dict.fromkeys((pygame.K_LEFT, pygame.K_a), "4"),
@@ -26,6 +27,19 @@ KEYS = {
     **dict.fromkeys((pygame.K_j, pygame.K_z, pygame.K_p), "P"),
     **dict.fromkeys((pygame.K_k, pygame.K_x), "K"),
     **{getattr(pygame, f"K_KP{digit}"): digit for digit in "12346789"},
+}
+BUTTONS = {
+    "↖": (pygame.K_UP, pygame.K_LEFT),
+    "↑": (pygame.K_UP,),
+    "↗": (pygame.K_UP, pygame.K_RIGHT),
+    "←": (pygame.K_LEFT,),
+    "→": (pygame.K_RIGHT,),
+    "↙": (pygame.K_DOWN, pygame.K_LEFT),
+    "↓": (pygame.K_DOWN,),
+    "↘": (pygame.K_DOWN, pygame.K_RIGHT),
+    "Punch": (pygame.K_j,),
+    "Kick": (pygame.K_k,),
+    "Slow": (pygame.K_TAB,),
 }
 # PlayStation and Switch pads report their d-pad as buttons 11 to 14, where others have a hat.
 GAMEPAD_BUTTONS = {0: "K", 1: "K", 2: "P", 3: "P", 11: "8", 12: "2", 13: "4", 14: "6"}
@@ -39,7 +53,7 @@ MAX_QUEUED = 8
 
 def open_gamepads() -> list[pygame.joystick.JoystickType]:
     """SDL reports only the gamepads that someone holds open."""
-    pygame.joystick.init()
+    start_sdl(pygame.joystick)
     return [pygame.Joystick(index) for index in range(pygame.joystick.get_count())]
 
 
@@ -60,6 +74,7 @@ def gamepad_input(event: pygame.Event) -> tuple[Hashable, str] | None:
 
 class CommandControls(Controls[Command]):
     legend = ("Arrows, WASD or gamepad: move", "J or Z: punch", "K or X: kick", "Tab: slow motion")
+    buttons = BUTTONS
 
     def __init__(self, env: ArcadeEnv[Command], expert_line: ExpertLine) -> None:
         super().__init__(env, expert_line)

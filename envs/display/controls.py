@@ -1,7 +1,7 @@
 """How a person plays a game."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Generic, TypeAlias
 
 import pygame
@@ -26,6 +26,8 @@ class Controls(ABC, Generic[GameT]):
     """
 
     legend: tuple[str, ...]  # shown under the game, as in "Arrows: slide"
+    buttons: Mapping[str, tuple[int, ...]] = {}
+    """For a touch screen: the label of each button under a notebook's game, and the keys that it holds."""
     speed = 1.0  # of the frame clock; below 1 is slow motion. A new game keeps it.
 
     def __init__(self, env: ArcadeEnv[GameT], expert_line: ExpertLine) -> None:

@@ -66,9 +66,13 @@ class KeyControls(Controls[Any]):
         self._held: set[int] = set()
         self._wanted: deque[Any] = deque(maxlen=2)
         names = self.game.action_meanings() if env.batch.action_count else None
-        self.legend = tuple(
-            f"{'+'.join(map(_key_name, sorted(keys)))}: {names[action].lower() if names else action}"
+        meanings = {
+            tuple(sorted(keys)): names[action].lower() if names else str(action)
             for keys, action in self._actions.items()
+        }
+        self.buttons = {meaning.capitalize(): keys for keys, meaning in meanings.items()}
+        self.legend = tuple(
+            f"{'+'.join(map(_key_name, keys))}: {meaning}" for keys, meaning in meanings.items()
         ) or ("The game has no keys_to_action",)
 
     def handle(self, event: pygame.Event) -> None:

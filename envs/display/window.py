@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import suppress
+from types import ModuleType
 from weakref import WeakSet
 
 import pygame
@@ -12,17 +13,17 @@ _DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
 _open_windows: "WeakSet[Window]" = WeakSet()
 
 
-def _start_video() -> None:
+def start_sdl(part: ModuleType = pygame.display) -> None:
     # SDL would otherwise turn SIGTERM into an event, and the process would ignore `kill`.
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
-    pygame.display.init()
+    part.init()
 
 
 def has_display() -> bool:
     if sys.platform == "linux" and not any(map(os.environ.get, _DISPLAY_VARIABLES)):
         return False  # asking SDL would make Wayland's library print an error
     try:
-        _start_video()
+        start_sdl()
     except pygame.error:
         return False
     return pygame.display.get_driver() not in _HEADLESS_DRIVERS
@@ -49,7 +50,7 @@ class Window:
             except pygame.error:  # `pygame.display.quit()` destroys windows without telling anyone
                 self._release()
         if self._native is None:
-            _start_video()
+            start_sdl()
             if not _open_windows:
                 pygame.register_quit(_release_all)
             self._native = pygame.Window(self._title, self._size)

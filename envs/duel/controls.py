@@ -7,7 +7,7 @@ from typing import Any
 
 import pygame
 
-from pocket_arcade.envs.command.controls import KEYS, SPEEDS, gamepad_input, open_gamepads
+from pocket_arcade.envs.command.controls import BUTTONS, KEYS, SPEEDS, gamepad_input, open_gamepads
 from pocket_arcade.envs.command.pad import (
     BUTTON_NAMES,
     MIRRORED,
@@ -79,6 +79,8 @@ class Hands:
 
 
 class DuelControls(Controls[Duel]):
+    buttons = BUTTONS | {"Throw": (pygame.K_l,)}
+
     def __init__(self, env: ArcadeEnv[Duel], expert_line: ExpertLine) -> None:
         super().__init__(env, expert_line)
         opponent = self.game.opponent

@@ -16,6 +16,7 @@ from pocket_arcade.envs.puzzle.rules import DIRECTIONS
 # An arrow pushes a tile its way, so the blank goes the other way.
 BLANK_STEPS = {pygame.K_UP: (1, 0), pygame.K_RIGHT: (0, -1), pygame.K_DOWN: (-1, 0), pygame.K_LEFT: (0, 1)}
 UNDO_KEYS = (pygame.K_u, pygame.K_z, pygame.K_BACKSPACE)
+BUTTONS = {"Undo": (pygame.K_u,)}
 
 # A clicked cell, a step of the blank, or a request.
 Wish = int | tuple[int, int] | Literal["undo", "hint"]
@@ -25,6 +26,7 @@ class PuzzleControls(Controls[Puzzle]):
     """Input waits in a queue and is read against the board of its own turn, so fast fingers lose nothing."""
 
     legend = ("Click or arrows: slide a tile", "U: undo")
+    buttons = BUTTONS
 
     def __init__(self, env: ArcadeEnv[Puzzle], expert_line: ExpertLine) -> None:
         super().__init__(env, expert_line)

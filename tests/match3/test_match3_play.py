@@ -9,7 +9,7 @@ from match3 import match3_oracle as oracle
 from pocket_arcade.envs.core.state import copy_state
 from pocket_arcade.envs.display.drawing import pixels
 from pocket_arcade.envs.display.gems import GEMS, gem
-from pocket_arcade.play import Session
+from pocket_arcade.session import Session
 
 DOWN, MOTION, UP = pygame.MOUSEBUTTONDOWN, pygame.MOUSEMOTION, pygame.MOUSEBUTTONUP
 

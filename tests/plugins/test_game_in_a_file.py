@@ -16,7 +16,7 @@ from pocket_arcade.contract.checks import Setup
 from pocket_arcade.contract.running import run_checks
 from pocket_arcade.envs import registry
 from pocket_arcade.envs.registry import known_id, load_id
-from pocket_arcade.play import Session
+from pocket_arcade.session import Session
 
 EXAMPLE = (ROOT / "examples" / "corridor.py").read_text(encoding="utf-8")
 BARE = EXAMPLE.replace(", expert=CorridorExpert, view=CorridorView", "")

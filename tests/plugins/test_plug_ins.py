@@ -10,7 +10,7 @@ from PIL import Image
 from support import run_python, tuned
 
 from pocket_arcade.envs.registry import listings, register_all
-from pocket_arcade.play import Session
+from pocket_arcade.session import Session
 
 OPTIONAL_PARTS = ("view", "controls", "expert")
 SPEC = "from pocket_arcade.plugin import *\nGAME = GameSpec(name={!r}, ids={{{}}}, env='', vector_env='', {})"

@@ -5,7 +5,7 @@ import pygame
 import pytest
 
 from pocket_arcade.envs.display.drawing import ACCENT, pixels
-from pocket_arcade.play import Session
+from pocket_arcade.session import Session
 
 START = [1, 2, 3, 4, 5, 6, 0, 7, 8]
 SOLVED = [1, 2, 3, 4, 5, 6, 7, 8, 0]
