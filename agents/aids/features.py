@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 from pocket_arcade.agents.networks.boards import BoardMlp, PackedBoards
 from pocket_arcade.agents.networks.colors import ColorConvolution
-from pocket_arcade.agents.networks.encoders import Encoder, encoder_for
+from pocket_arcade.agents.networks.encoders import SMALL_PICTURE, Encoder, PatchEncoder, encoder_for
 from pocket_arcade.agents.networks.entities import DeepSet
 from pocket_arcade.agents.networks.layers import Network, Sequential, mlp
 from pocket_arcade.agents.networks.sparse_mlp import FlatMlp
@@ -81,6 +81,10 @@ class Features(Generic[GameT]):
     def raw_network(self, observation: str, layers: list[int]) -> Network | None:
         """The game's own `network` for a plain observation, where a run does not use the general one."""
         return None
+
+    def sparse(self) -> "Features[GameT]":
+        """The game's features for `network="sparse"`, whose network runs on the compiled kernels."""
+        raise ValueError(f"the game {self.game.name} has no sparse network")
 
     def encode(self, observations: Array, previous: Array, masks: Array | None) -> PolicyInput:
         inputs = self.inputs(observations, previous)
@@ -158,11 +162,13 @@ class GeneralFeatures(RawFeatures[GameT]):
             )
         if self.form == "entities":
             return DeepSet(self.shape, self._ranked, layers, outputs)
-        return (
-            FlatMlp(self.size, layers, outputs)
-            if self.form == "vector"
-            else self.plain_network(layers, outputs)
-        )
+        if self.form == "picture":
+            return self.plain_network(layers, outputs)
+        return FlatMlp(self.size, layers, outputs)
+
+    def encoder(self) -> Encoder | None:
+        is_small = self._observation == "pixels" and max(self.shape[:2]) <= SMALL_PICTURE
+        return PatchEncoder(*self.shape) if is_small else super().encoder()
 
 
 def _designed_features(game: GameT) -> Features[GameT]:
@@ -173,11 +179,14 @@ def _designed_features(game: GameT) -> Features[GameT]:
 def features_for(game: GameT, network: str = "game") -> Features[GameT]:
     """Raw features where the game's options choose an observation, and otherwise the designed ones."""
     observation = game.common.observation
+    if observation is not None and network == "sparse":
+        raise ValueError("the sparse network reads designed features, and not a plain observation")
     if observation is not None:
         return (GeneralFeatures if network == "general" else RawFeatures)(game, observation)
     if network == "general":
         raise ValueError("the general network reads a plain observation; train it with --features raw")
-    return _designed_features(game)
+    designed = _designed_features(game)
+    return designed.sparse() if network == "sparse" else designed
 
 
 def raw_observation(game: Game[Any]) -> str:

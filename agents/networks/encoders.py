@@ -2,6 +2,7 @@
 
 from pocket_arcade.agents.networks.layers import (
     Convolution,
+    Linear,
     Network,
     Relu,
     Sequential,
@@ -9,9 +10,12 @@ from pocket_arcade.agents.networks.layers import (
     hidden_layers,
     join,
     largest,
+    relu,
 )
 
 PIXEL_LAYERS = ((16, 8, 4), (32, 4, 2))  # channels, size and stride: those of the first Atari DQN
+SMALL_PICTURE = 40  # pixels on a side. Those layers would leave almost nothing of it.
+PATCH, PATCH_CHANNELS = 4, 16
 PLANE_CHANNELS = 32
 ENTITY_UNITS = 32
 
@@ -34,6 +38,21 @@ class PixelEncoder(Encoder):
 
     def __call__(self, inputs: Values) -> Values:
         return self.layers(inputs.reshape(-1, *self._shape) / 255).reshape(-1, self.outputs)
+
+
+class PatchEncoder(Encoder):
+    """One convolution whose windows do not overlap, so that it is a single product of matrices."""
+
+    def __init__(self, height: int, width: int, channels: int) -> None:
+        self._shape, self._rows, self._columns = (height, width * channels), height // PATCH, width // PATCH
+        self._line = PATCH * channels
+        self.each = Linear(PATCH * self._line, PATCH_CHANNELS)
+        self.outputs = self._rows * self._columns * PATCH_CHANNELS
+
+    def __call__(self, inputs: Values) -> Values:
+        whole = inputs.reshape(-1, *self._shape)[:, : self._rows * PATCH, : self._columns * self._line]
+        patches = whole.reshape(-1, PATCH, self._columns, self._line).swapaxes(1, 2)
+        return relu(self.each(patches.reshape(-1, PATCH * self._line) / 128 - 1)).reshape(-1, self.outputs)
 
 
 class PlaneEncoder(Encoder):

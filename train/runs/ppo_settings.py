@@ -46,8 +46,10 @@ class PpoSettings(RolloutSettings):
         float, Option("The weight of repeating the discrete actions that led to an unexpected reward.", 0, 10)
     ] = 0.0
     network: Annotated[
-        Literal["game", "general"],
-        Option("The game's own network, or the one that the shape of a plain observation calls for."),
+        Literal["game", "general", "sparse"],
+        Option(
+            "The game's own network, the one that a plain observation's shape calls for, or Duel's sparse one."
+        ),
     ] = "game"
     optimizer: Annotated[
         Literal["adam", "muon"], Option("What moves the hidden layers' weights. Adam moves all the others.")
