@@ -82,6 +82,10 @@ class CommandExpert(CommandPlayer):
         self._plan = SearchStack(np.zeros((depth, width), np.int16), *np.zeros((3, depth), np.int64))
 
     def actions(self, state: Fights) -> Array:
+        if self.game.rules.cue:  # it plays as one who remembers the cue
+            recalled = state.observation.copy()
+            recalled[:, ATTACK] = self.game.attacks(state)
+            state = state._replace(observation=recalled)
         actions = np.zeros(len(state.move), np.int64)
         _choose_pinned(self.game.rules, state, self.game.window, self._directions, self._plan, actions)
         return actions

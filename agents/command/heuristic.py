@@ -21,7 +21,10 @@ def fastest_actions(game: Command, move: Move, facing_left: bool) -> list[int]:
 
 
 class CommandHeuristic(CommandPlayer):
-    """It reads only the attack, its side and the clock, so it never mends a dropped input."""
+    """It reads only the attack, its side and the clock, so it never mends a dropped input.
+
+    It takes a hidden attack for the first kind.
+    """
 
     def __init__(self, game: Command) -> None:
         super().__init__(game)
@@ -34,5 +37,6 @@ class CommandHeuristic(CommandPlayer):
         scene = state.observation
         until_last = scene[:, IMPACT] - min((self.game.window + 1) // 2, 4)
         column = np.clip(until_last, -1, self._scripts.shape[1] - 1)
-        actions: Array = self._scripts[2 * scene[:, ATTACK] + scene[:, FACING_LEFT], column]
+        attacks = scene[:, ATTACK] % self.game.rules.kinds
+        actions: Array = self._scripts[2 * attacks + scene[:, FACING_LEFT], column]
         return actions

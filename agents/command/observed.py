@@ -1,4 +1,4 @@
-"""With the input history in it, the observation holds all that command input's experts read."""
+"""With the input history and no hidden cue, the observation holds all that command input's experts read."""
 
 from pocket_arcade.agents.policies.base import Expert
 from pocket_arcade.envs.command.env import Command
@@ -10,7 +10,7 @@ class CommandPlayer(Expert[Command, Fights]):
     """The base of command input's expert and heuristic."""
 
     def state_from(self, observations: Array) -> Fights | None:
-        if not self.game.rules.history:
+        if self.game.rules.cue or not self.game.rules.history:
             return None
         state = self.game.new_state(len(observations))
         state.observation[:] = observations

@@ -7,7 +7,7 @@ import pygame
 
 from pocket_arcade.envs.command import fighters as poses
 from pocket_arcade.envs.command import rules
-from pocket_arcade.envs.command.env import Command, attack_name
+from pocket_arcade.envs.command.env import HIDDEN, Command, attack_name
 from pocket_arcade.envs.command.fighters import HERO, RIVAL, Pose, between, draw_fighter
 from pocket_arcade.envs.command.pad import AXES, PUNCH
 from pocket_arcade.envs.command.rules import ATTACKS, LOCK_FRAMES, Fights
@@ -54,6 +54,7 @@ ATTACK_STYLES = {
     "guard": Attack(poses.GUARD, poses.GUARD, 70, CHEST),
     "rush": Attack(poses.BACK, poses.BARGE, 76, CHEST),
     "super": Attack(poses.HEAVE, poses.THRUST, RANGE, CHEST),
+    HIDDEN: Attack(poses.STAND, poses.FORWARD, 70, CHEST),
 }
 ORB_RADII = {"fireball": 17, "super": 26}
 JUMP_IN_ALTITUDE = 84
@@ -70,7 +71,7 @@ def _spot(across: float, altitude: float) -> Point:
 class Choreography:
     def __init__(self, game: Command, state: Fights) -> None:
         scene, story = state.observation[0].tolist(), state.story[0].tolist()
-        styles = [attack_name(move) for move in game.moves]
+        styles = [*map(attack_name, game.moves), HIDDEN]
         self.now = int(state.episodes.steps[0])
         self.over = scene[rules.LANDED] == ATTACKS
         self.score, self.countered = scene[rules.SCORE], scene[rules.COUNTERED]

@@ -10,7 +10,14 @@ from pocket_arcade.envs.command.buttons import USUAL_BUTTONS
 from pocket_arcade.envs.command.movelist import MoveList, MoveSet, read_moves
 from pocket_arcade.envs.command.notation import Move, Rank
 from pocket_arcade.envs.command.pad import BUTTON_NAMES, KICK, NUMPAD, pad_keys, pad_meaning
-from pocket_arcade.envs.command.rules import ATTACKS, COUNTER_WINDOW, LATEST_IMPACT, Fights, Rules
+from pocket_arcade.envs.command.rules import (
+    ATTACKS,
+    COUNTER_WINDOW,
+    LATEST_IMPACT,
+    LONGEST_CUE,
+    Fights,
+    Rules,
+)
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.options import MaxSteps, Option
 from pocket_arcade.envs.core.registration import environment_classes
@@ -20,6 +27,7 @@ from pocket_arcade.envs.jit.kernel import pinned
 PRESS_MOVES = {"shoryuken": "623P", "hadouken": "236P", "hurricane kick": "214K", "throw": "63214P"}
 ARCADE_MOVES = PRESS_MOVES | {"sonic boom": "[4]6P", "super hadouken": "236236P"}
 LONGEST_FIGHT = ATTACKS * (LATEST_IMPACT + 1)
+HIDDEN = "hidden"  # the name of an attack whose cue has ended
 
 _reset, _step = pinned(fight.reset), pinned(fight.step)
 
@@ -73,6 +81,12 @@ class Command(Game[Fights]):
         drop_chance: Annotated[float, Option("The chance that a step's input is lost.", 0, 1)] = 0.0,
         history: Annotated[bool, Option("Whether the observation shows the inputs entered so far.")] = True,
         max_steps: MaxSteps = None,
+        cue: Annotated[
+            int | None,
+            Option(
+                "An attack shows its kind only for so many frames, in which no input counts.", 1, LONGEST_CUE
+            ),
+        ] = None,
     ) -> None:
         self.arcade = rules == "arcade"
         standard = ARCADE_MOVES if self.arcade else PRESS_MOVES
@@ -82,7 +96,7 @@ class Command(Game[Fights]):
         self.moves = tuple(next(move for move in self.inputs if move.name == name) for name in listed.names)
         self.window = window
         self.max_steps = max_steps or LONGEST_FIGHT
-        self.rules = fight.make_rules(listed, history, float(drop_chance), self.max_steps)
+        self.rules = fight.make_rules(listed, history, cue or 0, float(drop_chance), self.max_steps)
         sizes, small = fight.observation_sizes(self.rules), fight.observation_type(self.rules)
         self.observation_space = spaces.MultiDiscrete(sizes, dtype=small)
         self.action_space = spaces.Discrete(len(self.rules.pads))
@@ -96,8 +110,19 @@ class Command(Game[Fights]):
     def step(self, state: Fights, actions: Array, active: Array) -> None:
         _step(self.rules, state, actions, active, self.window)
 
+    def attacks(self, state: Fights) -> Array:
+        """The kind of each world's attack, also where its cue has ended."""
+        shown = state.observation[:, fight.ATTACK]
+        return np.where(shown == self.rules.kinds, state.story[:, fight.HIDDEN_ATTACK], shown)
+
+    def hide(self, state: Fights) -> None:
+        state.story[:, fight.HIDDEN_ATTACK] = state.episodes.rng % np.uint64(self.rules.kinds)
+
     def position(self, state: Fights) -> tuple[Array, ...]:
-        return state.observation, state.hidden
+        if not self.rules.cue:
+            return state.observation, state.hidden
+        shown_for = np.minimum(state.episodes.steps - state.story[:, fight.SHOWN_AT], self.rules.cue)
+        return state.observation, state.hidden, self.attacks(state), shown_for
 
     def action_meanings(self) -> list[str]:
         return [pad_meaning(*pad) for pad in self.rules.pads.tolist()]
@@ -123,18 +148,19 @@ class Command(Game[Fights]):
 
     def describe(self, state: Fights) -> str:
         scene = state.observation[0]
-        counter = self.moves[scene[fight.ATTACK]]
+        attack, advice = HIDDEN, "remember its counter"
+        if scene[fight.ATTACK] < self.rules.kinds:
+            counter = self.moves[scene[fight.ATTACK]]
+            attack, advice = attack_name(counter), f"counter with {counter.name} ({counter.notation})"
         side = "left" if scene[fight.FACING_LEFT] else "right"
-        outlook = (
-            "countered" if scene[fight.COUNTERED] else f"counter with {counter.name} ({counter.notation})"
-        )
+        outlook = "countered" if scene[fight.COUNTERED] else advice
         inputs = [
             f"{NUMPAD[stick] if stick or self.arcade else ''}{BUTTON_NAMES[buttons]}@{frame}"
             for frame, stick, buttons in self.recent_inputs(state)
         ]
         return (
             f"frame {state.episodes.steps[0]}, score {scene[fight.SCORE]}, lock {scene[fight.LOCK]}\n"
-            f"attack {min(scene[fight.LANDED] + 1, ATTACKS)} of {ATTACKS}: {attack_name(counter)} from the "
+            f"attack {min(scene[fight.LANDED] + 1, ATTACKS)} of {ATTACKS}: {attack} from the "
             f"{side}, impact in {scene[fight.IMPACT]}; {outlook}\n"
             f"inputs: {' '.join(inputs) or 'none'}\n"
         )

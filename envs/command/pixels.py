@@ -8,7 +8,7 @@ import pygame
 from pocket_arcade.envs.command import fighters as poses
 from pocket_arcade.envs.command.choreography import ATTACK_STYLES
 from pocket_arcade.envs.command.cutouts import Cutouts, make_cutouts, place
-from pocket_arcade.envs.command.env import Command, attack_name
+from pocket_arcade.envs.command.env import HIDDEN, Command, attack_name
 from pocket_arcade.envs.command.fighters import GROUND, HERO, RIVAL, fighter_sprite
 from pocket_arcade.envs.command.icons import ICON, button_icon, stick_icon
 from pocket_arcade.envs.command.matcher import BUTTONS, FRAMES, STICK, TIMER, facing, memory_sizes
@@ -147,6 +147,7 @@ class CommandPixels(PixelObservation[Command, Fights]):
         cast = [(HERO, pose) for pose in (*stances, poses.JAB, poses.KICK, poses.THRUST)]
         cast += [(RIVAL, style.strike) for style in ATTACK_STYLES.values()]
         fighters = [fighter_sprite(outfit, pose, left, 0) for outfit, pose in cast for left in (False, True)]
+        attacks = [*map(attack_name, game.moves), HIDDEN]
         shares = np.interp(range(LATEST_IMPACT + 1), [0, SLOW_FRAMES, LATEST_IMPACT], [0, SLOW_SHARE, 1])
         self._layout = Layout(
             make_atlas([self._backdrop(bands.tolist())]),
@@ -154,7 +155,7 @@ class CommandPixels(PixelObservation[Command, Fights]):
             make_cutouts(fighters, GROUND, size / 380),
             bands,
             shares * (size // 2 - 1),
-            np.array([FIRST_ATTACK + list(ATTACK_STYLES).index(attack_name(move)) for move in game.moves]),
+            np.array([FIRST_ATTACK + list(ATTACK_STYLES).index(name) for name in attacks]),
             steps,
             cell,
         )
@@ -181,6 +182,7 @@ class CommandPixels(PixelObservation[Command, Fights]):
             rows.append(
                 row + [[POSITIONS + "PK".index(letter), -1, 1] for letter in BUTTON_NAMES[move.buttons]]
             )
+        rows.append([])  # for a hidden attack
         longest = max(map(len, rows))
         return np.array([row + [[NO_STEP, -1, 1]] * (longest - len(row)) for row in rows], np.int64)
 

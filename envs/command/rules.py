@@ -27,11 +27,13 @@ ATTACKS = 10
 SOONEST_IMPACT, LATEST_IMPACT = 70, 129
 COUNTER_WINDOW = 8
 LOCK_FRAMES = 20
+LONGEST_CUE = 60
 
 # The observation's first columns. The matcher's memory follows them, unless it is hidden.
 ATTACK, FACING_LEFT, IMPACT, COUNTERED, LOCK, LANDED, SCORE, SCENE = range(8)
 # Columns of `Fights.story`: the past that pictures act out, which nothing else tells. Times are step counts.
-SHOWN_AT, EARLIER_ATTACK, EARLIER_FACING, WINS, LAST_MOVE, FIRED_AT, FIRED_FACING, STORY = range(8)
+SHOWN_AT, EARLIER_ATTACK, EARLIER_FACING, WINS, LAST_MOVE, FIRED_AT, FIRED_FACING = range(7)
+HIDDEN_ATTACK, STORY = 7, 8  # the attack's kind, once its cue has ended
 LOG_LENGTH = 16
 LOG_ACTIONS = 64  # a log entry is its step count times this, plus the action
 
@@ -40,6 +42,7 @@ class Rules(NamedTuple):
     matcher: Matcher
     kinds: int  # of attack: move k counters kind k
     history: bool
+    cue: int  # the frames for which an attack shows its kind, after which it shows `kinds`; 0 is all
     drop_chance: float
     max_steps: int
     pads: Array  # [action]: its stick position and its buttons
@@ -57,17 +60,18 @@ class Fights(NamedTuple):
     logged: Array
 
 
-def make_rules(moves: MoveSet, history: bool, drop_chance: float, max_steps: int) -> Rules:
+def make_rules(moves: MoveSet, history: bool, cue: int, drop_chance: float, max_steps: int) -> Rules:
     pads = [(stick, buttons) for buttons in range(BOTH + 1) for stick in range(POSITIONS)]
     if not moves.arcade:
         pads = [*pads[:POSITIONS], (NEUTRAL, PUNCH), (NEUTRAL, KICK)]
     return Rules(
-        build_matcher(moves), len(moves.names), history, drop_chance, max_steps, np.array(pads, np.uint8)
+        build_matcher(moves), len(moves.names), history, cue, drop_chance, max_steps, np.array(pads, np.uint8)
     )
 
 
 def observation_sizes(rules: Rules) -> list[int]:
-    scene = [rules.kinds, 2, LATEST_IMPACT + 1, 2, LOCK_FRAMES + 1, ATTACKS + 1, ATTACKS + 1]
+    kinds = rules.kinds + (rules.cue > 0)
+    scene = [kinds, 2, LATEST_IMPACT + 1, 2, LOCK_FRAMES + 1, ATTACKS + 1, ATTACKS + 1]
     return scene + memory_sizes(rules.matcher) * rules.history
 
 
@@ -119,6 +123,13 @@ def _show_attack(rules: Rules, state: Fights, world: int, now: int) -> None:
 
 
 @kernel(inline=True)
+def _show_cue(rules: Rules, state: Fights, world: int, now: int) -> None:
+    scene, story = state.observation[world], state.story[world]
+    if now - story[SHOWN_AT] == rules.cue:
+        story[HIDDEN_ATTACK], scene[ATTACK] = scene[ATTACK], rules.kinds
+
+
+@kernel(inline=True)
 def _receive(rules: Rules, state: Fights, world: int, action: int, dropped: bool, now: int) -> int:
     """The action as the game gets it. Dropping one leaves no press, or under arcade rules no change."""
     no_input = int(np.int64(state.held[world])) if rules.matcher.arcade else 0
@@ -132,12 +143,13 @@ def _receive(rules: Rules, state: Fights, world: int, action: int, dropped: bool
 
 
 @kernel(inline=True)
-def _perform(state: Fights, world: int, move: int, delay: int, window: int, now: int) -> bool:
+def _perform(rules: Rules, state: Fights, world: int, move: int, delay: int, window: int, now: int) -> bool:
     """Locks the fighter into a move, and tells whether it counters the attack."""
     scene, story = state.observation[world], state.story[world]
     scene[LOCK] = LOCK_FRAMES - delay
     story[LAST_MOVE], story[FIRED_AT], story[FIRED_FACING] = move, now - delay, scene[FACING_LEFT]
-    if move != scene[ATTACK] or scene[COUNTERED] or not 1 <= scene[IMPACT] + delay <= window:
+    attack = story[HIDDEN_ATTACK] if scene[ATTACK] == rules.kinds else scene[ATTACK]
+    if move != attack or scene[COUNTERED] or not 1 <= scene[IMPACT] + delay <= window:
         return False
     scene[COUNTERED] = 1
     scene[SCORE] += 1
@@ -169,8 +181,12 @@ def step(rules: Rules, state: Fights, actions: Array, active: Array, window: int
         scene = state.observation[world]
         memory = scene[SCENE:] if rules.history else state.hidden[world]
         now = state.episodes.steps[world] + 1
+        action = actions[world]
+        if rules.cue and scene[ATTACK] != rules.kinds:
+            action = 0  # or a player with no memory could keep the cue in its inputs and its locks
+            _show_cue(rules, state, world, now)
         dropped = rules.drop_chance > 0 and random_unit(state.episodes.rng, world) < rules.drop_chance
-        pad = rules.pads[np.uint64(_receive(rules, state, world, actions[world], dropped, now))]
+        pad = rules.pads[np.uint64(_receive(rules, state, world, action, dropped, now))]
         stick, buttons = np.int64(pad[0]), np.int64(pad[1])
         if dropped and matcher.arcade:  # the pad stays as the observation has it: neutral after a lock
             stick, buttons = np.int64(memory[matcher.pad + STICK]), np.int64(memory[matcher.pad + BUTTONS])
@@ -181,7 +197,7 @@ def step(rules: Rules, state: Fights, actions: Array, active: Array, window: int
         else:
             move, delay = enter(matcher, memory, int(stick), int(buttons), scene[FACING_LEFT] != 0)
             if move != NO_MOVE:
-                scored = _perform(state, world, move, delay, window, now)
+                scored = _perform(rules, state, world, move, delay, window, now)
                 _clear(memory)
         if matcher.arcade:  # a button that goes down during the lock is no press once it ends
             memory[np.uint64(matcher.pad + BUTTONS)] = buttons

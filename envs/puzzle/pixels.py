@@ -1,8 +1,11 @@
 """The sliding puzzle's "pixels": the board alone, with square tiles, in the middle of the frame."""
 
+from itertools import permutations
+
 import numpy as np
 import pygame
 
+from pocket_arcade.envs.core.rng import mix
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.display import drawing
 from pocket_arcade.envs.display.drawing import BACKGROUND
@@ -17,6 +20,9 @@ MAX_SPRITE_MEGABYTES = 500
 SMALLEST_FOR_FONT, SMALLEST_FOR_DIGITS = 14, 7  # sides of a tile; below both, only its colour names it
 # Digits of 3 by 5 pixels: each octal figure is a row.
 SMALL_DIGITS = ("75557", "26227", "71747", "71717", "55711", "74717", "74757", "71111", "75757", "75717")
+# Under `jitter`, each colour's darkest and lightest values are drawn from ranges that begin here.
+DARKEST, LIGHTEST, TINT_BITS = 48, 192, 6
+CHANNEL_ORDERS = np.array(list(permutations(range(3))))
 
 
 @kernel
@@ -25,6 +31,35 @@ def _compose(tiles: Array, first_sprites: Array, corners: Array, atlas: Atlas, f
         for cell in range(len(corners)):
             sprite = first_sprites[world] + tiles[world, cell]
             paste(frames[world], atlas, sprite, corners[cell, 0], corners[cell, 1])
+
+
+@kernel
+def _compose_jittered(
+    state: Puzzles, pictures: Array, orders: Array, corners: Array, side: int, frames: Array
+) -> None:
+    """A picture is larger than the board, and each episode's number chooses a part of it and new colours."""
+    spare = pictures.shape[1] - side - (corners[-1, 0] - corners[0, 0])
+    for world in range(len(frames)):
+        picture, lots = pictures[state.picture[world] % len(pictures)], mix(np.uint64(state.picture[world]))
+        tints, framing = np.int64(lots >> np.uint64(1)), np.int64(mix(lots) >> np.uint64(1))
+        order, framing = orders[framing % len(orders)], framing // len(orders)
+        top, left = (
+            framing % (spare + 1) - corners[0, 0],
+            framing // (spare + 1) % (spare + 1) - corners[0, 1],
+        )
+        for channel in range(3):
+            dark = DARKEST + tints % (1 << TINT_BITS)
+            span = LIGHTEST + (tints >> TINT_BITS) % (1 << TINT_BITS) - dark
+            tints >>= 2 * TINT_BITS
+            for cell in range(len(corners)):
+                if tile := state.tiles[world, cell]:
+                    for row in range(side):
+                        source = picture[top + corners[tile - 1, 0] + row, left + corners[tile - 1, 1] :]
+                        target = frames[world, corners[cell, 0] + row, 3 * corners[cell, 1] + channel :]
+                        for column in range(np.uint64(side)):
+                            target[np.uint64(3) * column] = dark + (
+                                span * source[column, order[channel]] >> 8
+                            )
 
 
 class PuzzlePixels(PixelObservation[Puzzle, Puzzles]):
@@ -42,9 +77,11 @@ class PuzzlePixels(PixelObservation[Puzzle, Puzzles]):
         margins = (self.size - side * np.array([game.rows, game.columns])) // 2
         self._corners = margins + side * np.array(list(np.ndindex(game.rows, game.columns)))
         covered = game.rows * side == game.columns * side == self.size
-        self._background = (
-            None if covered else np.tile(np.array(BACKGROUND, np.uint8), (self.size, self.size))
-        )
+        self._background = np.tile(np.array(BACKGROUND, np.uint8), (self.size, self.size))
+        self._is_covered = covered and not game.jitter
+        if game.jitter:
+            self._whole = np.array([self._fitted(number, side // 2) for number in range(self._pictures)])
+            return
         faces = np.empty((self._pictures, self._cells, side, side, 3), np.uint8)
         faces[:, 0] = BACKGROUND
         for number in range(self._pictures):
@@ -53,16 +90,24 @@ class PuzzlePixels(PixelObservation[Puzzle, Puzzles]):
         self._atlas = Atlas(colors, colors[:0], np.full((len(colors), 2), side, np.int64))  # all are opaque
 
     def compose(self, state: Puzzles, frames: Array) -> None:
-        if self._background is not None:
+        if not self._is_covered:
             frames[:] = self._background
+        if self.game.jitter:
+            _compose_jittered(state, self._whole, CHANNEL_ORDERS, self._corners, self._side, frames)
+            return
         first_sprites = state.picture.astype(np.int64) % self._pictures * self._cells
         _compose(state.tiles, first_sprites, self._corners, self._atlas, frames)
 
+    def _fitted(self, number: int, spare: int = 0) -> Array:
+        """A picture at the board's size, and `spare` pixels more."""
+        size = self.game.columns * self._side + spare, self.game.rows * self._side + spare
+        picture = picture_surface(self.game, number)
+        middle = picture.subsurface(pygame.Rect((0, 0), size).fit(picture.get_rect()))
+        return drawing.pixels(pygame.transform.smoothscale(middle, size))
+
     def _pieces(self, number: int) -> Array:
         rows, columns, side = self.game.rows, self.game.columns, self._side
-        picture, board = picture_surface(self.game, number), pygame.Rect(0, 0, columns * side, rows * side)
-        fitted = pygame.transform.smoothscale(picture.subsurface(board.fit(picture.get_rect())), board.size)
-        grid = drawing.pixels(fitted).reshape(rows, side, columns, side, 3).swapaxes(1, 2)
+        grid = self._fitted(number).reshape(rows, side, columns, side, 3).swapaxes(1, 2)
         return grid.reshape(-1, side, side, 3)[:-1]
 
     def _numbered(self) -> Array:
