@@ -78,8 +78,8 @@ class PuzzlePixels(PixelObservation[Puzzle, Puzzles]):
         self._corners = margins + side * np.array(list(np.ndindex(game.rows, game.columns)))
         covered = game.rows * side == game.columns * side == self.size
         self._background = np.tile(np.array(BACKGROUND, np.uint8), (self.size, self.size))
-        self._is_covered = covered and not game.jitter
-        if game.jitter:
+        self._is_covered = covered and not getattr(game, "jitter", False)
+        if getattr(game, "jitter", False):
             self._whole = np.array([self._fitted(number, side // 2) for number in range(self._pictures)])
             return
         faces = np.empty((self._pictures, self._cells, side, side, 3), np.uint8)
@@ -92,7 +92,7 @@ class PuzzlePixels(PixelObservation[Puzzle, Puzzles]):
     def compose(self, state: Puzzles, frames: Array) -> None:
         if not self._is_covered:
             frames[:] = self._background
-        if self.game.jitter:
+        if getattr(self.game, "jitter", False):
             _compose_jittered(state, self._whole, CHANNEL_ORDERS, self._corners, self._side, frames)
             return
         first_sprites = state.picture.astype(np.int64) % self._pictures * self._cells
