@@ -159,7 +159,8 @@ class CommandControls(Controls[Command]):
         stick, buttons = self._pads()[after.held[0]]
         fired = None if after.move[0] == NO_MOVE else self.game.moves[after.move[0]].name
         waited = rules.LOCK_FRAMES - int(after.observation[0, rules.LOCK]) if fired else 0
-        dropped = action != int(after.held[0])
+        is_cued = self.game.rules.cue and scene[rules.ATTACK] < self.game.rules.kinds  # so no input counts
+        dropped = action != int(after.held[0]) and not is_cued
 
         def frame(impact: int, facing_left: bool) -> Frame:
             direction = MIRRORED[stick] if facing_left else stick
@@ -168,7 +169,7 @@ class CommandControls(Controls[Command]):
         self._frames.append(frame(scene[rules.IMPACT], scene[rules.FACING_LEFT]))
         if after.observation[0, rules.LANDED] > scene[rules.LANDED]:
             won = after.story[0, rules.WINS] >> scene[rules.LANDED] & 1
-            counter = self.game.moves[scene[rules.ATTACK]]
+            counter = self.game.moves[self.game.attacks(before)[0]]
             self._missed = None if won else (counter, scene[rules.FACING_LEFT], self._frames)
             self._frames, self._hint_impact = [], None
         elif self._missed:

@@ -59,7 +59,8 @@ class CommandView(View[Command, Fights]):
             verdict = "PERFECT" if score == ATTACKS else f"{score} OF {ATTACKS}"
             shout(self.surface, verdict, 72, ACCENT, WIDTH / 2, PROMPT_Y + 46)
         else:
-            self._draw_prompt(scene)
+            if scene[rules.ATTACK] < self.game.rules.kinds:  # or else its cue has ended
+                self._draw_prompt(scene)
             if story[rules.LAST_MOVE] >= 0 and state.episodes.steps[0] - story[rules.FIRED_AT] < NAME_FRAMES:
                 name = self.game.moves[story[rules.LAST_MOVE]].name[:LONGEST_NAME]
                 shout(self.surface, f"{name.upper()}!", 34, ACCENT, WIDTH / 2, PROMPT_Y + 38)
