@@ -57,7 +57,13 @@ class Puzzle(Game[Puzzles]):
             str | os.PathLike[str] | bool,
             Option("False shows numbers, True a built-in picture, and a path your picture or folder."),
         ] = False,
+        jitter: Annotated[
+            bool, Option("In pixel observations, each episode shifts the picture and gives it new colours.")
+        ] = False,
     ) -> None:
+        if jitter and not image:
+            raise ValueError("jitter changes a picture, so it needs image=True or your own")
+        self.jitter = jitter
         self.rows, self.columns, self.tap, self.scramble = rows, columns, tap, scramble
         self.max_steps = max_steps or default_step_limit(rows, columns)
         self.rules = rules.make_rules(rows, columns, tap, self.max_steps, float(manhattan_bonus))
