@@ -11,7 +11,7 @@ from pocket_arcade.contract.checks import Check, Setup, require, require_same
 from pocket_arcade.contract.trials import random_action, rollout
 from pocket_arcade.envs.core.state import copy_state
 from pocket_arcade.envs.display.drawing import pixels
-from pocket_arcade.play import Session
+from pocket_arcade.session import Session
 
 _KEYS = (pygame.K_UP, pygame.K_DOWN, pygame.K_LEFT, pygame.K_RIGHT, *map(ord, "abcdjkpsuwxz 123\r\t"))
 _EVENTS = (pygame.KEYDOWN, pygame.KEYUP, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP, pygame.MOUSEMOTION)

@@ -7,7 +7,7 @@ from trials import assert_same, every_game, every_id, rollout, started
 
 from pocket_arcade.contract.rendering import play_at_random
 from pocket_arcade.envs.display.drawing import pixels
-from pocket_arcade.play import Session
+from pocket_arcade.session import Session
 
 
 @every_id
