@@ -12,6 +12,7 @@ from .evaluation.tasks.for_trl import text_dataset as text_dataset
 from .evaluation.tasks.for_trl import text_reward as text_reward
 from .evaluation.tasks.grading import grade as grade
 from .evaluation.tasks.sets import text_tasks as text_tasks
+from .playing import play as play
 from .serving import openenv_app as openenv_app
 from .train.study.task import Task as Task
 from .two_players import parallel_batch as parallel_batch

@@ -7,7 +7,7 @@ import numpy as np
 from pocket_arcade.agents.aids.shaping import Shaping
 from pocket_arcade.envs.command.env import Command
 from pocket_arcade.envs.command.matcher import FIRST, FRAMES, LAST, MOVE, NO_MOVE, TIMER
-from pocket_arcade.envs.command.rules import ATTACK, COUNTERED, LANDED, SCENE, Fights
+from pocket_arcade.envs.command.rules import COUNTERED, LANDED, SCENE, Fights
 from pocket_arcade.envs.core.options import Option
 from pocket_arcade.envs.core.state import Array
 
@@ -48,7 +48,9 @@ class CommandShaping(Shaping[Command, Fights]):
         memory = scene[:, SCENE:] if self.game.rules.history else state.hidden
         memory = memory[:, : self._worth.shape[1]].copy()
         memory[:, : self._timers] = memory[:, : self._timers] > 0
-        earned: Array = (self._worth[scene[:, ATTACK]] * memory).max(axis=1) * (scene[:, COUNTERED] == 0)
+        earned: Array = (self._worth[self.game.attacks(state)] * memory).max(axis=1) * (
+            scene[:, COUNTERED] == 0
+        )
         return earned
 
     def bonus(self, state: Fights) -> Array:

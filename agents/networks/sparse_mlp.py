@@ -16,7 +16,7 @@ _NO_GATES = np.empty((0, 0), np.float32)
 _LINE = 16  # floats in a line of the processor's cache
 
 
-def _aligned(rows: int, columns: int) -> Array:
+def aligned(rows: int, columns: int) -> Array:
     """NumPy aligns to 16 bytes, so each of the kernels' loads would straddle two lines."""
     room = np.empty(rows * columns + _LINE, np.float32)
     first = -room.ctypes.data // room.itemsize % _LINE
@@ -24,7 +24,7 @@ def _aligned(rows: int, columns: int) -> Array:
 
 
 def _zeros(rows: int, columns: int) -> Array:
-    zeros = _aligned(rows, columns)
+    zeros = aligned(rows, columns)
     zeros.fill(0)
     return zeros
 
@@ -33,7 +33,7 @@ def forward(bags: Bags, weights: Sequence[Array]) -> list[Array]:
     """Each layer's outputs. `weights` has each layer's table and then its bias."""
     outputs: list[Array] = []
     for table, bias in zip(weights[::2], weights[1::2], strict=True):
-        out, width = _aligned(len(bags.starts) - 1, len(bias)), width_for(len(bias))
+        out, width = aligned(len(bags.starts) - 1, len(bias)), width_for(len(bias))
         if outputs:
             sparse.multiply(outputs[-1], table, bias, _NO_GATES if table is weights[-2] else out, width, out)
         else:
@@ -50,7 +50,7 @@ def backward(bags: Bags, weights: Sequence[Array], outputs: list[Array], gradien
         # Most of the last layer's outputs are padding, so there the gradient is the sparser of the two.
         total = _transposed_product(inputs, gradient) if found else _transposed_product(gradient, inputs).T
         found += [_column_sums(gradient), total]
-        flipped, earlier = _aligned(units, count), _aligned(*inputs.shape)
+        flipped, earlier = aligned(units, count), aligned(*inputs.shape)
         flipped[:] = table.T
         sparse.multiply(gradient, flipped, np.zeros(count, np.float32), inputs, width_for(count), earlier)
         gradient = earlier

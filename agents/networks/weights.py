@@ -13,6 +13,7 @@ import safetensors
 import safetensors.numpy
 
 from pocket_arcade.agents.networks.layers import Network
+from pocket_arcade.agents.networks.sparse_mlp import aligned
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.files.formats import Format
 from pocket_arcade.envs.files.reading import MEGABYTE
@@ -98,10 +99,13 @@ def load_weights(network: Network, path: Path) -> None:
         raise ValueError(f"{path}: the weights do not fit this game's options, or the card's layers")
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise ValueError(f"{path}: some weights are not finite")
-    # Stored by columns, a matrix is also a table with one row per input, as sparse inputs need.
-    network.bind(
-        {
-            name: np.asarray(array, np.float32, order="F" if name.endswith("weight") else "C")
-            for name, array in arrays.items()
-        }
-    )
+    network.bind({name: _laid_out(name, array) for name, array in arrays.items()})
+
+
+def _laid_out(name: str, array: Array) -> Array:
+    """Stored by columns, a matrix is also a table with one row per input, as sparse inputs need."""
+    if not name.endswith("table"):
+        return np.asarray(array, np.float32, order="F" if name.endswith("weight") else "C")
+    table = aligned(*array.shape)
+    table[:] = array
+    return table

@@ -6,6 +6,7 @@ from typing import Any
 from gymnasium import spaces
 
 from pocket_arcade.agents.aids.features import GeneralFeatures
+from pocket_arcade.envs.core.two_player import TwoPlayerGame
 from pocket_arcade.train.runs.ppo_settings import MAX_NOVELTY_INPUTS
 
 SHARED: dict[str, Any] = {
@@ -26,6 +27,7 @@ COLUMNS = "steps", "learning_rate", "entropy", "gamma", "gae_lambda", "critic_la
 # A low gae_lambda suits a game in which an action's result shows at once, and later rewards are mostly luck.
 BY_FORM = {
     "vector": (12_000_000, 0.006, 0.05, 0.97, 0.8, None),
+    "vector and opponent": (12_000_000, 0.006, 0.02, 0.998, 0.95, None),  # the reward comes after the round
     "picture": (2_000_000, 0.002, 0.05, 0.97, 0.8, None),
     "entities": (22_000_000, 0.016, 0.9, 0.94, 0.3, 0.5),
     "board": (90_000_000, 0.008, 0.4, 0.995, 0.85, None),
@@ -33,7 +35,8 @@ BY_FORM = {
     "colors and cursor": (8_000_000, 0.008, 0.08, 0.995, 0.8, 0.9),
 }
 EXCEPTIONS: dict[str, dict[str, Any]] = {
-    "vector": {"layers": [128, 64], "novelty": 2.0, "final_entropy": 0.02, "play": "greedy"},
+    "vector": {"layers": [128, 64], "novelty": 0.2, "final_entropy": 0.02, "play": "greedy"},
+    "vector and opponent": {"layers": [128, 64], "novelty": 0.03, "worlds": 256, "rollout_steps": 64},
     "picture": {"layers": [128, 64], "batch_size": 512, "bfloat16": True},
     "entities": {
         "layers": [64, 64],
@@ -59,10 +62,11 @@ USUAL_INPUTS = 256  # on a larger board one move matters less, and the entropy b
 SHORT_SHARE, SHORT_STEPS = 1 / 8, 2_000_000
 SHORT_BOARD = {"layers": [128, 64], "worlds": 512, "batch_size": 2048}
 SHORT_ENTROPY = 12.5  # over the board's inputs
+STEPS_PER_MINUTE = 10_000_000  # roughly, to tell whether a run with a time limit is short
 FEWEST_UPDATES, SMALLEST_BATCH = 500, 256
 
 
-def general_recipe(features: GeneralFeatures[Any], steps: int | None) -> dict[str, Any]:
+def general_recipe(features: GeneralFeatures[Any], steps: float | None) -> dict[str, Any]:
     """`steps` is the length that the user asked for, if any."""
     recipe = _whole_recipe(features)
     steps = steps or recipe["steps"]
@@ -78,6 +82,7 @@ def general_recipe(features: GeneralFeatures[Any], steps: int | None) -> dict[st
 
 def _whole_recipe(features: GeneralFeatures[Any]) -> dict[str, Any]:
     form, inputs = features.form, math.prod(features.shape)
+    form += " and opponent" * (form == "vector" and isinstance(features.game, TwoPlayerGame))
     recipe: dict[str, Any] = SHARED | dict(zip(COLUMNS, BY_FORM[form], strict=True)) | EXCEPTIONS[form]
     if form in CELL_STEPS:
         recipe["steps"] = min(recipe["steps"], CELL_STEPS[form] // math.prod(features.shape[1:]))
