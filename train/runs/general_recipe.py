@@ -35,7 +35,7 @@ BY_FORM = {
     "colors and cursor": (8_000_000, 0.008, 0.08, 0.995, 0.8, 0.9),
 }
 EXCEPTIONS: dict[str, dict[str, Any]] = {
-    "vector": {"layers": [128, 64], "novelty": 0.2, "final_entropy": 0.02, "play": "greedy"},
+    "vector": {"layers": [128, 64], "novelty": 0.1, "sticky": 0.3, "final_entropy": 0.02, "play": "greedy"},
     "vector and opponent": {"layers": [128, 64], "novelty": 0.03, "worlds": 256, "rollout_steps": 64},
     "picture": {"layers": [128, 64], "batch_size": 512, "bfloat16": True},
     "entities": {
