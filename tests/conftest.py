@@ -13,6 +13,7 @@ from support import ROOT
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 os.environ.setdefault("POCKET_ARCADE_CACHE", str(ROOT / ".arcade_cache"))
 os.environ["SDL_VIDEODRIVER"] = "dummy"
+os.environ["POCKET_ARCADE_QUIET"] = "1"  # a slow machine must not change what a test reads
 os.environ["OMP_NUM_THREADS"] = "1"
 
 # A background job ignores Ctrl-C, and so would every process that a test starts.

@@ -31,6 +31,9 @@ def anchors(page):
     ],
 )
 def test_python_blocks_run(code, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "pocket_arcade.playing._in_notebook", lambda: True
+    )  # a window would wait for a person
     assert run_example(code, tmp_path, monkeypatch)
 
 

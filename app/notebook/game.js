@@ -3,6 +3,7 @@
 const MOST_UNANSWERED = 3; // requests; so frames never pile up behind a slow link or a busy kernel
 const LONGEST_STRIDE = 150; // ms of play in one request; a longer wait is not played
 const PATIENCE = 1000; // ms without an answer, after which the kernel counts as busy
+const RUN = 8; // pixels, as in remote.py
 const STICK = "↖↑↗←·→↙↓↘";
 const GAMEPAD_BUTTONS = { 0: 0, 1: 1, 2: 2, 3: 3, 12: 11, 13: 12, 14: 13, 15: 14 }; // the browser's, and SDL's
 
@@ -12,25 +13,28 @@ function add(parent, tag, className, textContent = "") {
 
 /** Applies patches to a canvas, in the order of their arrival. */
 class Picture {
-  number = 0;
+  number = NaN; // the kernel's, or NaN until a whole picture comes
   #drawing = Promise.resolve();
 
   constructor(canvas) {
-    this.context = canvas.getContext("2d");
+    this.context = canvas.getContext("2d", { alpha: false });
     this.image = this.context.createImageData(canvas.width, canvas.height);
+    this.image.data.fill(255);
   }
 
-  apply(patch, isWhole) {
-    const stream = new Blob([patch]).stream().pipeThrough(new DecompressionStream("deflate"));
-    const inflated = new Response(stream).arrayBuffer();
+  apply(patch) {
+    const source = new ReadableStream({ start: (stream) => (stream.enqueue(patch), stream.close()) });
+    const inflated = new Response(source.pipeThrough(new DecompressionStream("deflate"))).arrayBuffer();
     return (this.#drawing = this.#drawing.then(async () => {
-      const [changes, pixels] = [new Uint8Array(await inflated), this.image.data];
-      if (isWhole) pixels.fill(0);
-      for (let from = 0, to = 0; from < changes.length; from += 3, to += 4) {
-        pixels[to] ^= changes[from];
-        pixels[to + 1] ^= changes[from + 1];
-        pixels[to + 2] ^= changes[from + 2];
-        pixels[to + 3] = 255;
+      const [bytes, pixels] = [new Uint8Array(await inflated), this.image.data];
+      const runs = Math.ceil(pixels.length / (4 * RUN));
+      for (let run = 0, from = runs; run < runs; run++) {
+        if (!bytes[run]) continue;
+        for (let to = 4 * RUN * run; to < 4 * RUN * (run + 1); to += 4) {
+          pixels[to] = bytes[from++];
+          pixels[to + 1] = bytes[from++];
+          pixels[to + 2] = bytes[from++];
+        }
       }
       this.context.putImageData(this.image, 0, 0);
     }));
@@ -63,7 +67,8 @@ class Link {
   restart() {
     this.#unanswered.clear();
     this.#clock = performance.now();
-    this.send(true);
+    this.picture.number = NaN;
+    this.send();
   }
 
   post(type, fields = {}) {
@@ -78,27 +83,32 @@ class Link {
     const isDue = performance.now() - this.#sentAt >= gap && this.#unanswered.size < MOST_UNANSWERED;
     if (this.atRest || !isDue) return;
     this.#passTime();
-    this.send(false);
+    this.send();
   }
 
-  send(whole) {
-    this.#unanswered.set(++this.#number, (this.#sentAt = performance.now()));
-    this.model.send({ view: this.#view, number: this.#number, whole, script: this.#script });
+  send() {
+    const request = { view: this.#view, number: ++this.#number, whole: isNaN(this.picture.number) };
+    this.#unanswered.set(request.number, (this.#sentAt = performance.now()));
+    try {
+      this.model.send({ ...request, script: this.#script });
+    } catch {
+      // The kernel is gone. The request stays unanswered, and the status line then says so.
+    }
     [this.#script, this.#played] = [[], 0];
   }
 
   async receive(answer, [patch]) {
     if (answer.whole || answer.picture === this.picture.number + 1) {
       this.picture.number = answer.picture;
-      if (patch) await this.picture.apply(patch, answer.whole);
-    } else if (answer.picture !== this.picture.number && answer.view === this.#view) {
+      if (patch) await this.picture.apply(patch);
+    } else if (answer.picture !== this.picture.number) {
       this.picture.number = NaN;
-      if (answer.number === this.#number) this.send(true);
     }
     if (answer.view !== this.#view || !this.#unanswered.has(answer.number)) return;
     this.#roundTrip += (performance.now() - this.#unanswered.get(answer.number) - this.#roundTrip) / 4;
     for (const number of this.#unanswered.keys()) if (number <= answer.number) this.#unanswered.delete(number);
-    this.atRest = answer.at_rest && answer.number === this.#number && !this.#script.length;
+    const isCurrent = !this.#unanswered.size && !this.#script.length && !isNaN(this.picture.number);
+    this.atRest = answer.at_rest && isCurrent;
     this.error = answer.error || this.error;
   }
 
@@ -281,7 +291,7 @@ function render({ model, el }) {
   const show = (element, text) => element.textContent !== text && (element.textContent = text);
   let nextFrame = 0;
   function frame() {
-    if (!root.isConnected) return;
+    if (!root.isConnected) return root.onblur(); // which a removed element may never hear
     if (!link.isStalled) input.readGamepads(connectedGamepads());
     link.tick();
     show(status, link.isStalled ? "Waiting for the kernel. If it was restarted, run the cell again." : "");
@@ -301,13 +311,13 @@ function render({ model, el }) {
   root.onblur = () => {
     input.letGo();
     link.post("WINDOWFOCUSLOST");
-    link.send(false);
+    link.send();
     pause();
   };
 
   const receive = (answer, patches) => link.receive(answer, patches ?? []);
   model.on("msg:custom", receive);
-  picture.apply(model.get("_first_picture"), true);
+  picture.apply(model.get("_first_picture"));
   link.restart();
   pause();
   return () => {

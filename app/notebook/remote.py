@@ -9,13 +9,26 @@ import zlib
 from time import perf_counter
 from typing import Any
 
+import numpy as np
 import pygame
 
+from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.display.drawing import pixels
 from pocket_arcade.session import Session
 
 SECONDS_A_REQUEST = 1 / 30  # of work at most: a slow opponent slows the game, as it does in a window
+RUN = 8  # pixels, as in game.js
 STILL_FRAMES = 120  # after so many with no input, step or new picture, the browser may stop asking
+
+
+def _runs(frame: pygame.Surface) -> Array:
+    """Its RGB bytes, in rows of `RUN` pixels."""
+    flat = pixels(frame).ravel()
+    return np.pad(flat, (0, -len(flat) % (3 * RUN))).view(np.uint64).reshape(-1, 3)
+
+
+def _patch(runs: Array, is_sent: Array) -> bytes:
+    return zlib.compress(is_sent.tobytes() + runs.compress(is_sent, axis=0).tobytes(), 1)
 
 
 def _event(kind: str, details: dict[str, Any]) -> pygame.Event:
@@ -26,18 +39,18 @@ def _event(kind: str, details: dict[str, Any]) -> pygame.Event:
 class RemoteSession:
     """A request's `script` holds seconds to play, and between them events as [pygame's name, fields].
 
-    An answer's patch is the compressed XOR of its RGB bytes with the last ones, which is exact and small.
+    An answer's patch has a byte for each run of pixels, which says whether it changed, and then those runs.
     `picture` counts the pictures, so a browser knows when it has missed one, and asks for a `whole` one.
     """
 
     def __init__(self, session: Session) -> None:
         self.session = session
         self.frame = session.frame()
-        self._sent, self._pictures = pixels(self.frame), 0
+        self._sent, self._pictures = _runs(self.frame), 0
         self._frames_due, self._still_frames = 0.0, 0
 
     def whole_picture(self) -> bytes:
-        return zlib.compress(self._sent.data, 1)
+        return _patch(self._sent, np.ones(len(self._sent), bool))
 
     def answer(self, request: dict[str, Any]) -> tuple[dict[str, Any], list[bytes]]:
         error, steps = "", self._steps()
@@ -45,9 +58,9 @@ class RemoteSession:
             self._play(request["script"])
         except Exception:  # A user's opponent or game can raise anything, and a notebook would hide it.
             error = traceback.format_exc(limit=-3)
-        picture = pixels(self.frame)
-        difference, self._sent = picture ^ self._sent, picture
-        has_changed = bool(difference.any())
+        earlier, self._sent = self._sent, _runs(self.frame)
+        changed = np.logical_or.reduce([*(earlier != self._sent).T])  # far quicker than `any` on short rows
+        has_changed = bool(changed.any())
         self._pictures += has_changed
         if (
             has_changed
@@ -62,7 +75,7 @@ class RemoteSession:
         }
         if request["whole"]:
             return reply, [self.whole_picture()]
-        return reply, [zlib.compress(difference.data, 1)] if has_changed else []
+        return reply, [_patch(self._sent, changed)] if has_changed else []
 
     def _steps(self) -> int:
         return int(self.session.env.batch.state.episodes.steps[0])

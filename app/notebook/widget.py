@@ -60,9 +60,10 @@ class GameWidget(AnyWidget):
 
     def show(self) -> None:
         """With a picture for the viewers that run no widgets, such as a git host's."""
-        data, metadata = self._repr_mimebundle_()
+        data, metadata = self._repr_mimebundle_() or ({}, {})
         pygame.image.save(self._remote.frame, picture := io.BytesIO(), "png")
-        display(data | {"image/png": picture.getvalue()}, metadata=metadata, raw=True)
+        data["image/png"] = picture.getvalue()
+        display(data, metadata=metadata, raw=True)  # type: ignore[no-untyped-call]
         self._shown_by = _cell_number()
 
     def _ipython_display_(self, **_: Any) -> None:
