@@ -51,6 +51,14 @@ test-cluster: .venv/cluster.installed
 test-notebooks: .venv/dev.installed
 	$(BIN)/pytest --quiet -m notebooks tests/notebooks
 
+# It needs Chromium, on the PATH or in the variable CHROMIUM.
+test-browser: .venv/browser-tests.installed docs
+	$(BIN)/pytest --quiet -m browser tests/browser
+
+docs: .venv/docs.installed
+	$(BIN)/mkdocs build
+	@echo "To read the site: $(BIN)/mkdocs serve"
+
 reference: .venv/dev.installed
 	$(BIN)/python tools/write_reference.py
 
@@ -69,8 +77,8 @@ benchmarks: .venv/dev.installed
 	$(PIP) --editable .
 	touch $@
 
-.venv/dev.installed: $(INPUTS) | .venv/made
-	$(PIP) --editable ".[dev]"
+.venv/%.installed: $(INPUTS) | .venv/made
+	$(PIP) --editable ".[$*]"
 	touch $@
 
 .venv/cluster.installed: .venv/dev.installed
