@@ -109,6 +109,7 @@ def benchmark(
     """Puts agents side by side, on every id unless `ids` names some.
 
     Each of the `ids` may have options, as in "Puzzle15-v0 scramble=20" or ("Puzzle15-v0", {"scramble": 20}).
+    The name of one of protocol 2's questions, such as "memory", stands for its task.
     `agents` maps names to policies. A list of policies, or a folder of runs, counts as one method with
     several seeds. A dict gives each task its own. `references` adds the shipped agents and the experts.
     `batched`, `wrappers` and the options `observation` and `observation_size` apply to your own policies.
@@ -123,7 +124,7 @@ def benchmark(
 
 def study(
     learners: Any,
-    tasks: Any,
+    tasks: Any = (),
     *,
     steps: float = 1_000_000,
     seeds: int = 5,
@@ -136,9 +137,10 @@ def study(
     """Trains each learner on each task and seed, within a budget of `steps`, and ranks them.
 
     `learners` maps names to functions of a `Task`, to our trainers such as "ppo", or to the folder of an
-    earlier study. The `tasks` are written as in `benchmark`. `out` gets the results, and a later call goes
-    on from what it holds. `resume` keeps the finished runs even of a learner whose code has changed. The
-    runs take turns in this process, unless there are several `jobs`, or the `address` of a Ray cluster.
+    earlier study. The `tasks` are written as in `benchmark`, and are protocol 2's unless you name some. On
+    those, its references are ranked too. `out` gets the results, and a later call goes on from what it
+    holds. `resume` keeps the finished runs even of a learner whose code has changed. The runs take turns in
+    this process, unless there are several `jobs`, or the `address` of a Ray cluster.
     """
     from pocket_arcade.train.study.running import run_study
 

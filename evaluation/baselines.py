@@ -49,6 +49,7 @@ class EpisodeSet:
     count: int
     seed: int
     expert_episodes: int = EXPERT_EPISODES  # the most that the expert plays; its record may hold more
+    expert_record: tuple[float, ...] = ()  # a protocol's, in place of the game's own
 
     @cached_property
     def seeds(self) -> list[int]:
@@ -95,7 +96,9 @@ class EpisodeSet:
         """On the first of the episodes. None for a game that has no expert."""
         if self.game.spec.expert is None:
             return None
-        recorded = recorded_returns(self.id) if self.seed == 0 and not self.rules else None
+        recorded: Array | None = np.array(self.expert_record)
+        if not self.expert_record and self.seed == 0 and not self.rules:
+            recorded = recorded_returns(self.id)
         known = np.zeros(0) if recorded is None else recorded[: self.count]
         others = np.arange(len(known), min(self.count, self.expert_episodes))
         if not len(others):

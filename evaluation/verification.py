@@ -26,7 +26,8 @@ from pocket_arcade.evaluation.benchmark.entries import (
 from pocket_arcade.evaluation.benchmark.protocol import read_protocol
 from pocket_arcade.evaluation.benchmark.results import RESULTS_FILE, RESULTS_FORMAT, Benchmark
 from pocket_arcade.evaluation.episodes import WORLDS_AT_ONCE, Replay
-from pocket_arcade.evaluation.study.folder import STUDY_FILE, holds_study, read_result, read_study
+from pocket_arcade.evaluation.study.folder import STUDY_FILE, Design, holds_study, read_result, read_study
+from pocket_arcade.evaluation.study.references import Reference, read_references, references_for
 from pocket_arcade.evaluation.study.results import Study
 
 TOLERANCE = 1e-9  # another processor may add up in another order
@@ -113,6 +114,18 @@ def _replay_benchmark(folder: Path, verdict: Verdict) -> tuple[Benchmark | None,
     )
 
 
+def _checked_references(folder: Path, design: Design, release: str, verdict: Verdict) -> list[Reference]:
+    """They have no actions, so the folder's copy is compared with the package's."""
+    stored = read_references(folder)
+    if stored == references_for(design):
+        verdict.notes += ["The references are those that come with the package."] * bool(stored)
+    elif release == version("pocket-arcade"):
+        verdict.differences.append("its references are not those that come with the package")
+    else:
+        verdict.notes.append(f"Its references are not ours, and only release {release} can confirm them.")
+    return stored
+
+
 def _replay_study(folder: Path, verdict: Verdict) -> tuple[Benchmark | None, list[dict[str, Any]], str]:
     stored = read_study(folder)
     if not stored.rows:
@@ -131,7 +144,8 @@ def _replay_study(folder: Path, verdict: Verdict) -> tuple[Benchmark | None, lis
         for point in run.curve:
             _check(f"{key}, after {point.steps:,} steps", validation, point.validation, verdict)
     verdict.notes.append("Training is not replayed, so its steps and seconds are as each run stored them.")
-    return None if verdict.differences else Study(design, results), stored.rows, stored.release
+    references = _checked_references(folder, design, stored.release, verdict)
+    return None if verdict.differences else Study(design, results, references), stored.rows, stored.release
 
 
 def _pairs(place: str, found: Any, claimed: Any) -> Iterator[tuple[str, Any, Any]]:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @click.argument("ids", metavar="[TASK]...", nargs=-1)
 @policy_options(default=())
 @click.option("--episodes", type=int, help="How many to play on each id, in place of the protocol's 100.")
-@click.option("--protocol", type=int, help="Follow this version, on its own ids unless you name some.")
+@click.option("--protocol", type=int, help="Follow this version, on its own tasks unless you name some.")
 @click.option("--references/--no-references", default=True, help="Add the shipped agents and the experts.")
 @click.option(
     "--out",

@@ -20,7 +20,7 @@ def _with_name(typed: str) -> Any:
 
 
 @click.command("study")
-@click.argument("tasks", metavar="TASK...", nargs=-1, required=True)
+@click.argument("tasks", metavar="[TASK]...", nargs=-1)
 @click.option(
     "--learner",
     "learners",
@@ -37,7 +37,10 @@ def _with_name(typed: str) -> Any:
 @click.option("--jobs", type=click.IntRange(1), help="Runs at once. [default: one for each CPU]")
 @click.option("--address", help="A Ray cluster: HOST:PORT, or auto. [default: this machine alone]")
 @click.option(
-    "--out", type=click.Path(file_okay=False, path_type=Path), required=True, help="The study's folder."
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    required=True,
+    help="The study's folder. Name it again to go on.",
 )
 @click.option("--resume", is_flag=True, help="Keep the finished runs of a learner whose code has changed.")
 @json_option
@@ -50,7 +53,7 @@ def command(
     as_json: bool,
     **asked: Any,
 ) -> None:
-    """Train learners on tasks such as "Puzzle15-v0 scramble=20", and rank them. Run it again to go on."""
+    """Train learners and rank them, on protocol 2's tasks or on others such as "Puzzle15-v0 scramble=20"."""
     from pocket_arcade.train.runs.threads import usable_cores
     from pocket_arcade.train.study.running import run_study
 

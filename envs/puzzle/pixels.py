@@ -5,7 +5,7 @@ from itertools import permutations
 import numpy as np
 import pygame
 
-from pocket_arcade.envs.core.rng import mix
+from pocket_arcade.envs.core.rng import random_below
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.display import drawing
 from pocket_arcade.envs.display.drawing import BACKGROUND
@@ -20,8 +20,7 @@ MAX_SPRITE_MEGABYTES = 500
 SMALLEST_FOR_FONT, SMALLEST_FOR_DIGITS = 14, 7  # sides of a tile; below both, only its colour names it
 # Digits of 3 by 5 pixels: each octal figure is a row.
 SMALL_DIGITS = ("75557", "26227", "71747", "71717", "55711", "74717", "74757", "71111", "75757", "75717")
-# Under `jitter`, each colour's darkest and lightest values are drawn from ranges that begin here.
-DARKEST, LIGHTEST, TINT_BITS = 48, 192, 6
+DARKEST, TINTS = 48, 64  # under `jitter`, each end of a colour's range takes one of so many values
 CHANNEL_ORDERS = np.array(list(permutations(range(3))))
 
 
@@ -33,33 +32,33 @@ def _compose(tiles: Array, first_sprites: Array, corners: Array, atlas: Atlas, f
             paste(frames[world], atlas, sprite, corners[cell, 0], corners[cell, 1])
 
 
+@kernel(inline=True)
+def _tint(piece: Array, channel: int, dark: int, light: int, target: Array) -> None:
+    """Writes one channel of a piece to every third byte of `target`, stretched from dark to light."""
+    for row in range(piece.shape[0]):
+        for column in range(piece.shape[1]):
+            target[row, 3 * column] = dark + ((light - dark) * np.int64(piece[row, column, channel]) >> 8)
+
+
 @kernel
 def _compose_jittered(
-    state: Puzzles, pictures: Array, orders: Array, corners: Array, side: int, frames: Array
+    tiles: Array, lots: Array, pictures: Array, orders: Array, corners: Array, side: int, frames: Array
 ) -> None:
-    """A picture is larger than the board, and each episode's number chooses a part of it and new colours."""
-    spare = pictures.shape[1] - side - (corners[-1, 0] - corners[0, 0])
+    """A picture is larger than the board, and each episode's `lots` choose a part of it and new colours."""
+    shifts = side // 2 + 1
     for world in range(len(frames)):
-        picture, lots = pictures[state.picture[world] % len(pictures)], mix(np.uint64(state.picture[world]))
-        tints, framing = np.int64(lots >> np.uint64(1)), np.int64(mix(lots) >> np.uint64(1))
-        order, framing = orders[framing % len(orders)], framing // len(orders)
-        top, left = (
-            framing % (spare + 1) - corners[0, 0],
-            framing // (spare + 1) % (spare + 1) - corners[0, 1],
-        )
+        picture = pictures[np.int64(lots[world]) % len(pictures)]
+        down = random_below(lots, world, shifts) - corners[0, 0]
+        right = random_below(lots, world, shifts) - corners[0, 1]
+        order = orders[random_below(lots, world, len(orders))]
         for channel in range(3):
-            dark = DARKEST + tints % (1 << TINT_BITS)
-            span = LIGHTEST + (tints >> TINT_BITS) % (1 << TINT_BITS) - dark
-            tints >>= 2 * TINT_BITS
+            dark, light = DARKEST + random_below(lots, world, TINTS), 255 - random_below(lots, world, TINTS)
             for cell in range(len(corners)):
-                if tile := state.tiles[world, cell]:
-                    for row in range(side):
-                        source = picture[top + corners[tile - 1, 0] + row, left + corners[tile - 1, 1] :]
-                        target = frames[world, corners[cell, 0] + row, 3 * corners[cell, 1] + channel :]
-                        for column in range(np.uint64(side)):
-                            target[np.uint64(3) * column] = dark + (
-                                span * source[column, order[channel]] >> 8
-                            )
+                home = tiles[world, cell] - 1
+                if home >= 0:
+                    top, left = corners[home, 0] + down, corners[home, 1] + right
+                    target = frames[world, corners[cell, 0] :, 3 * corners[cell, 1] + channel :]
+                    _tint(picture[top : top + side, left : left + side], order[channel], dark, light, target)
 
 
 class PuzzlePixels(PixelObservation[Puzzle, Puzzles]):
@@ -78,8 +77,8 @@ class PuzzlePixels(PixelObservation[Puzzle, Puzzles]):
         self._corners = margins + side * np.array(list(np.ndindex(game.rows, game.columns)))
         covered = game.rows * side == game.columns * side == self.size
         self._background = np.tile(np.array(BACKGROUND, np.uint8), (self.size, self.size))
-        self._is_covered = covered and not getattr(game, "jitter", False)
-        if getattr(game, "jitter", False):
+        self._is_covered = covered and not game.jitter
+        if game.jitter:
             self._whole = np.array([self._fitted(number, side // 2) for number in range(self._pictures)])
             return
         faces = np.empty((self._pictures, self._cells, side, side, 3), np.uint8)
@@ -92,8 +91,9 @@ class PuzzlePixels(PixelObservation[Puzzle, Puzzles]):
     def compose(self, state: Puzzles, frames: Array) -> None:
         if not self._is_covered:
             frames[:] = self._background
-        if getattr(self.game, "jitter", False):
-            _compose_jittered(state, self._whole, CHANNEL_ORDERS, self._corners, self._side, frames)
+        if self.game.jitter:
+            layout = self._whole, CHANNEL_ORDERS, self._corners, self._side
+            _compose_jittered(state.tiles, state.picture.astype(np.uint64), *layout, frames)
             return
         first_sprites = state.picture.astype(np.int64) % self._pictures * self._cells
         _compose(state.tiles, first_sprites, self._corners, self._atlas, frames)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.evaluation.intervals import half_width, share_interval, students_t
+from pocket_arcade.evaluation.intervals import half_width, half_width_of_runs, share_interval, students_t
 
 DRAWS, NORMAL_95 = 5000, 1.96
 
@@ -30,6 +30,12 @@ class Runs(NamedTuple):
     scores: Array  # of each run
     luck: float  # the half width of a score's interval over the episodes; infinite where that is unknown
     reference: bool = False  # one given agent, and not a sample of what training gives
+
+    def half_width(self) -> float | None:
+        """Of the mean score's interval."""
+        return half_width_of_runs(
+            self.scores, [None if math.isinf(self.luck) else self.luck] * len(self.scores)
+        )
 
 
 def _trimmed_mean(scores: Sequence[Array]) -> Array:

@@ -42,7 +42,7 @@ def draw(methods: Mapping[str, Sequence[Runs]]) -> Figure:
     means.autoscale_view()
     means.set(ylim=(max(len(methods), 1) - 0.4, -0.6))
     profiles.set(xlabel="Score", ylabel="Share of runs above it", ylim=(-0.02, 1.02))
-    profiles.set_title("Profiles (references are dashed)")
+    profiles.set_title("Performance profiles")
     tidy(means)
     tidy(profiles)
     return figure

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Container, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from pocket_arcade.agents.policies.policy import Policy
 from pocket_arcade.evaluation.baselines import EpisodeSet
 from pocket_arcade.evaluation.benchmark.aggregates import Runs
 from pocket_arcade.evaluation.benchmark.entries import Entry
-from pocket_arcade.evaluation.benchmark.protocol import Protocol
+from pocket_arcade.evaluation.benchmark.protocol import VALIDATION_EPISODES, Protocol, RecordedScale, numbers
 from pocket_arcade.evaluation.benchmark.references import expert_play, recorded_play
 from pocket_arcade.evaluation.benchmark.results import Cell
 from pocket_arcade.evaluation.benchmark.task_spec import TaskSpec, play_task
@@ -39,13 +40,26 @@ def _merged(results: list[Evaluation]) -> dict[str, Any]:
     return merged
 
 
+def _with_record(episodes: EpisodeSet, recorded: RecordedScale | None) -> EpisodeSet:
+    return replace(episodes, expert_record=tuple(numbers(recorded.expert_returns))) if recorded else episodes
+
+
 class Contest:
     def __init__(self, protocol: Protocol, task: TaskSpec, count: int) -> None:
-        self.task, self.episodes = task, task.episodes(count, protocol.seed)
+        self.task, self._protocol, self.episodes = task, protocol, task.episodes(count, protocol.seed)
+        question = protocol.question_of(task.name)
         # Other rules and other numbers of episodes are measured against today's expert, as in `eval`.
-        follows = count == protocol.episodes and not self.episodes.rules
-        recorded = protocol.scales.get(task.id) if follows else None
-        self._scale = recorded.scale() if recorded else None
+        recorded = protocol.scales.get(task.name if question or self.episodes.rules else task.id)
+        self._scale = recorded.scale() if recorded and count == protocol.episodes else None
+        if question:
+            self.episodes = _with_record(self.episodes, recorded)
+
+    def validation_scale(self) -> Scale | None:
+        """Of the episodes that a study's curves are measured on."""
+        recorded = self._protocol.validation_scales.get(self.task.name)
+        if recorded and self.episodes.count >= VALIDATION_EPISODES:
+            return recorded.scale()
+        return scale_of(_with_record(self.task.validation(self.episodes.count), recorded))
 
     def _luck(self, results: list[Evaluation]) -> float:
         """How far the mean score may be from that over all possible episodes."""
@@ -55,8 +69,11 @@ class Contest:
         possible = (0, 1) if scale.measure == "moves" else scale.of_returns(np.concatenate([random, expert]))
         return half_width(np.mean(np.array([run.scores for run in results]), axis=0), possible) or math.inf
 
-    def cell(self, entry: Entry) -> Cell:
-        """Failing never helps: it counts as random play, or as the worst run. If all fail, it is missing."""
+    def cell(self, entry: Entry, is_trained: bool = False) -> Cell:
+        """Failing never helps: it counts as random play, or as the worst run. If all fail, it is missing.
+
+        A reference is one given agent, unless it `is_trained`, with a run for each seed.
+        """
         _, agent, runs, errors, reference = entry
         error, failed = (errors[0], {"failed_runs": len(errors)}) if errors else (None, {})
         if not runs:
@@ -70,7 +87,7 @@ class Contest:
         scores = [result.score for result in results if result.score is not None]
         summary = _merged(results)
         summary |= {"benchmark_score": summary["score"], "runs": len(runs), "run_scores": scores}
-        scored = Runs(np.array(scores), self._luck(results), reference) if scores else None
+        scored = Runs(np.array(scores), self._luck(results), reference and not is_trained) if scores else None
         return Cell(self.task.name, agent, summary | {"reference": reference} | failed, scored, error)
 
     def recorded(self, name: str) -> Played | None:

@@ -2,7 +2,9 @@
 
 import base64
 import io
+import math
 import warnings
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,7 +18,8 @@ from pocket_arcade.envs.files.writing import replacing
 
 # They differ for colour-blind readers too (Okabe and Ito, 2008).
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#777777")
-_LONGEST_NAME = 36
+EXPERT_LINE: dict[str, Any] = {"color": "0.35", "linestyle": "--", "linewidth": 1, "zorder": 1}
+_LONGEST_NAME, _LETTERS_AN_INCH = 36, 11
 _PRINT_DPI, _SCREEN_DPI = 200, 100
 
 
@@ -55,6 +58,24 @@ def lettering(name: str, substitute: str) -> dict[str, Any]:
         )
         text, families = substitute, families[:1]
     return {"text": text, "fontfamily": families, "parse_math": False, "usetex": False}
+
+
+def _legend_columns(names: Sequence[str], inches: float) -> int:
+    longest = min(max(map(len, names), default=0), _LONGEST_NAME)
+    return max(int(inches * _LETTERS_AN_INCH / (longest + 6)), 1)
+
+
+def legend_rows(names: Sequence[str], inches: float) -> int:
+    return math.ceil(len(names) / _legend_columns(names, inches))
+
+
+def add_legend(figure: Figure, handles: Sequence[Any], names: Sequence[str]) -> None:
+    columns = _legend_columns(names, figure.get_figwidth())
+    legend = figure.legend(
+        handles, ["name"] * len(names), loc="outside lower center", ncols=columns, frameon=False
+    )
+    for place, (text, name) in enumerate(zip(legend.get_texts(), names, strict=True)):
+        text.set(**lettering(name, f"agent {place + 1}"))
 
 
 def write_figure(figure: Figure, path: Path) -> None:

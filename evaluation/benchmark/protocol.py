@@ -1,6 +1,6 @@
-"""A benchmark's ids, episodes and scales. A released protocol never changes, so figures stay comparable."""
+"""A benchmark's tasks, episodes and scales. A released protocol never changes, so figures stay comparable."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import resources
 from pathlib import Path
@@ -11,7 +11,8 @@ from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.files.formats import Format
 from pocket_arcade.evaluation.scale import Measure, Scale
 
-LATEST = 1
+DEFAULT, LATEST = 1, 2  # a benchmark follows the first unless it is told, and a study the latest
+VALIDATION_SEED, VALIDATION_EPISODES = 2**32, 50
 PROTOCOL_FORMAT = Format("benchmark protocols")
 
 
@@ -39,11 +40,23 @@ class RecordedScale:
 
 
 @dataclass(frozen=True)
+class Question:
+    task: str
+    asks: str
+
+
+@dataclass(frozen=True)
 class Protocol:
     version: int
     seed: int
     episodes: int
-    scales: dict[str, RecordedScale]
+    scales: dict[str, RecordedScale]  # by task
+    questions: dict[str, Question] = field(default_factory=dict)  # by a short name
+    budgets: list[int] = field(default_factory=list)  # of a study's steps
+    validation_scales: dict[str, RecordedScale] = field(default_factory=dict)
+
+    def question_of(self, task: str) -> str | None:
+        return next((name for name, question in self.questions.items() if question.task == task), None)
 
 
 def protocol_path(version: int) -> Path:
@@ -52,7 +65,7 @@ def protocol_path(version: int) -> Path:
 
 @cache
 def read_protocol(version: int | None = None) -> Protocol:
-    version = LATEST if version is None else version
+    version = DEFAULT if version is None else version
     if version not in range(1, LATEST + 1):
         raise ValueError(f"there is no protocol {version!r}; the latest in this release is {LATEST}")
     return PROTOCOL_FORMAT.read(protocol_path(version), Protocol)

@@ -61,12 +61,16 @@ class Benchmark:
         self._cells, self._protocol = {(cell.agent, cell.id): cell for cell in cells}, protocol
         self.episodes, self._entries = episodes, entries
         self.ids = list(dict.fromkeys(cell.id for cell in cells))
+        self._questions = {task: name for task in self.ids if (name := protocol.question_of(task))}
         references = {cell.agent for cell in cells if cell.summary.get("reference")}
-        self.references = sorted(references, key=_reference_order)
+        self.references = sorted(references, key=self._reference_order)
         own = list(dict.fromkeys(cell.agent for cell in cells if cell.agent not in references))
         self.agents = own + self.references
         scored = {env_id for agent in own or self.references for env_id in self._scored(agent)}
         self.ranked_ids = [env_id for env_id in self.ids if env_id in scored]
+
+    def _reference_order(self, name: str) -> tuple[Any, ...]:
+        return name == "expert", name != "heuristic", name
 
     def _scored(self, agent: str) -> dict[str, Runs]:
         if agent not in self.agents:
@@ -78,6 +82,8 @@ class Benchmark:
         """Empty unless the agent has a score on each of the ids, since aggregates must be comparable."""
         scored = self._scored(agent)
         chosen = list(self.ranked_ids if ids is None else [ids] if isinstance(ids, str) else ids)
+        tasks = {question: task for task, question in self._questions.items()}
+        chosen = [tasks.get(name, name) for name in chosen]
         if unknown := [env_id for env_id in chosen if env_id not in self.ids]:
             raise ValueError(f"there is no id {unknown[0]!r} here; choose from: {', '.join(self.ids)}")
         return [scored[env_id] for env_id in chosen] if scored.keys() >= set(chosen) else []
@@ -109,6 +115,11 @@ class Benchmark:
         theirs = self._scored(other)
         return [env_id for env_id in self.ranked_ids if env_id in self._scored(agent) and env_id in theirs]
 
+    def _follows_protocol(self) -> bool:
+        return self.episodes == self._protocol.episodes and self._protocol.scales.keys() >= set(
+            self.ranked_ids
+        )
+
     def _aggregate(self, agent: str) -> dict[str, Any]:
         method = self._method(agent)
         iqm, low, high = self.iqm(agent) or (None, None, None)
@@ -117,8 +128,6 @@ class Benchmark:
         for other in self.agents:
             if other != agent and (chance := self.probability_of_improvement(agent, other)):
                 beats[other] = chance._asdict() | {"ids": self._shared_ids(agent, other)}
-        protocol = self._protocol
-        follows = self.episodes == protocol.episodes and protocol.scales.keys() >= set(self.ranked_ids)
         return {
             "id": "all",
             "agent": agent,
@@ -127,7 +136,7 @@ class Benchmark:
             "iqm_high": high,
             "ids": self.ranked_ids if method else [],
             "interval_over": " and ".join(drawn),
-            "protocol": protocol.version if follows else None,
+            "protocol": self._protocol.version if self._follows_protocol() else None,
             "reference": agent in self.references,
             "probability_of_improvement": beats,
             "profile": dict(zip(map(str, THRESHOLDS), self.profile(agent)[0].tolist(), strict=False)),
@@ -140,7 +149,9 @@ class Benchmark:
 
     def _rows(self) -> list[dict[str, Any]]:
         cells = (self._cells.get((agent, env_id)) for env_id in self.ids for agent in self.agents)
-        return [*(cell.row() for cell in cells if cell), *map(self._aggregate, self.agents)]
+        asked = {task: {"question": question} for task, question in self._questions.items()}
+        rows = (cell.row() | asked.get(cell.id, {}) for cell in cells if cell)
+        return [*rows, *map(self._aggregate, self.agents)]
 
     def chart(self) -> "Figure":
         """The interquartile means and the performance profiles. It needs matplotlib."""
@@ -148,8 +159,24 @@ class Benchmark:
 
         return draw({agent: self._method(agent) for agent in self.agents})
 
+    def questions(self) -> "Figure":
+        """Each agent's scores on the tasks that are questions of protocol 2. It needs matplotlib."""
+        from pocket_arcade.evaluation.benchmark.question_chart import draw
+
+        if not (asked := self._questions):
+            raise ValueError("none of these tasks is a question of the protocol; protocol 2 has them")
+        scored = {agent: self._scored(agent).items() for agent in self.agents}
+        agents = {
+            agent: {asked[task]: runs for task, runs in own if task in asked} for agent, own in scored.items()
+        }
+        rules = [name for name in ("heuristic", "expert") if name in self.references]
+        return draw(list(asked.values()), agents, rules)
+
+    def _question_pictures(self) -> dict[str, "Figure"]:
+        return {"questions": self.questions()} if len(self._questions) > 1 else {}
+
     def _pictures(self) -> dict[str, "Figure"]:
-        return {"benchmark": self.chart()}
+        return self._question_pictures() | {"benchmark": self.chart()}
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Writes the table, the JSON, the actions that `verify` replays and, with matplotlib, the chart."""
@@ -191,7 +218,3 @@ class Benchmark:
         except ModuleNotFoundError:
             return tables.html(self._report())
         return tables.html(self._report()) + "".join(map(as_html, self._pictures().values()))
-
-
-def _reference_order(name: str) -> tuple[bool, bool, str]:
-    return name == "expert", name != "heuristic", name

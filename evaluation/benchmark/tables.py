@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 Row: TypeAlias = dict[str, Any]
 Table: TypeAlias = list[list[str]]  # the first row is the heading
 Block: TypeAlias = str | Table
+Names: TypeAlias = dict[str, str]  # what each task is called: its question, if it has one
 _LONGEST_REASON = 200
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "#$%&_{}"}
@@ -24,7 +25,7 @@ def _score(row: Row | None) -> str:
         return f"return {row['mean_return']:.2f}"
     failed = f", {row['failed_runs']} failed" if "failed_runs" in row else ""
     if (half := row.get("score_ci95")) is not None:
-        return f"{row['score']:.3f} ± {half:.3f}{failed}"
+        return f"{row['score']:z.3f} ± {half:.3f}{failed}"
     return f"{row['score']:.3f}" + (f" ({row['runs']} runs{failed})" if row["runs"] > 1 else "")
 
 
@@ -32,15 +33,15 @@ def _figure(value: float | None) -> str:
     return "none" if value is None else f"{value:.3f}"
 
 
-def _some(ids: list[str], every: list[str]) -> str:
+def _some(ids: list[str], every: Names) -> str:
     """Names a choice of ids in the shorter way."""
-    others = [env_id for env_id in every if env_id not in ids]
+    others = [name for env_id, name in every.items() if env_id not in ids]
     if len(others) >= len(ids) or len(every) == 1:
-        return ", ".join(ids)
+        return ", ".join(every[env_id] for env_id in ids)
     return f"all tasks but {', '.join(others)}" if others else "all tasks"
 
 
-def _chances(totals: list[Row], ids: list[str]) -> list[Table]:
+def _chances(totals: list[Row], ids: Names) -> list[Table]:
     """Each of the user's agents against every other, with a table for each choice of ids."""
     found: dict[str, Table] = {}
     for total in [total for total in totals if not total["reference"]]:
@@ -52,9 +53,9 @@ def _chances(totals: list[Row], ids: list[str]) -> list[Table]:
     return list(found.values())
 
 
-def _notes(rows: list[Row], totals: list[Row], ids: list[str]) -> list[str]:
+def _notes(rows: list[Row], totals: list[Row], ids: Names) -> list[str]:
     notes, ranked = [], [total for total in totals if total["iqm"] is not None]
-    if ranked and (len(ranked) < len(totals) or ranked[0]["ids"] != ids):
+    if ranked and (len(ranked) < len(totals) or ranked[0]["ids"] != list(ids)):
         notes.append(
             f"Every IQM covers {_some(ranked[0]['ids'], ids)}. An agent that is missing there has none."
         )
@@ -72,19 +73,21 @@ def _notes(rows: list[Row], totals: list[Row], ids: list[str]) -> list[str]:
         if found := [row for row in rows if row["agent"] == total["agent"] and key in row]:
             others = f" and {len(found) - 1} more" * (len(found) > 1)
             reason = found[0][key][:_LONGEST_REASON]
-            notes.append(f"{words.format(total['agent'], found[0]['id'])} ({reason}){others}.")
+            notes.append(f"{words.format(total['agent'], ids[found[0]['id']])} ({reason}){others}.")
     return notes
 
 
 def report(rows: list[Row], episodes: int) -> list[Block]:
     cells = {(row["agent"], row["id"]): row for row in rows}
     totals = [row for row in rows if row["id"] == "all"]
-    ids = list(dict.fromkeys(row["id"] for row in rows if row["id"] != "all"))
+    ids = {row["id"]: row.get("question", row["id"]) for row in rows if row["id"] != "all"}
     agents = [total["agent"] for total in totals]
     versions = {total["protocol"] for total in totals}
     protocol = "not comparable with the protocol" if None in versions else f"protocol {versions.pop()}"
     scores = [["Task", *agents]]
-    scores += [[env_id, *(_score(cells.get((agent, env_id))) for agent in agents)] for env_id in ids]
+    for env_id, name in ids.items():
+        label = env_id if name == env_id else f"{name} ({env_id.split()[0]})"
+        scores.append([label, *(_score(cells.get((agent, env_id))) for agent in agents)])
     for name, key in (("IQM", "iqm"), ("95% from", "iqm_low"), ("95% to", "iqm_high")):
         scores.append([name, *(_figure(total[key]) for total in totals)])
     title = f"Scores over {episodes:,} episode{'s' * (episodes != 1)} ({protocol}). The expert scores 1."
@@ -107,16 +110,15 @@ def _plain(words: str) -> str:
     return re.sub(r"^(\d*)([-+.)] )", r"\1\\\2", escaped)  # a name must not begin a list
 
 
+def markdown_table(table: Table) -> str:
+    heading, *body = ([_plain(entry) for entry in row] for row in table)
+    rule = ["---", *["--:"] * (len(heading) - 1)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (heading, rule, *body))
+
+
 def markdown(title: str, blocks: list[Block]) -> str:
-    parts = [f"# {title}"]
-    for block in blocks:
-        if isinstance(block, str):
-            parts.append(_plain(block))
-            continue
-        heading, *body = ([_plain(entry) for entry in row] for row in block)
-        rule = ["---", *["--:"] * (len(heading) - 1)]
-        parts.append("\n".join(f"| {' | '.join(row)} |" for row in (heading, rule, *body)))
-    return "\n\n".join(parts) + "\n"
+    parts = (_plain(block) if isinstance(block, str) else markdown_table(block) for block in blocks)
+    return "\n\n".join([f"# {title}", *parts]) + "\n"
 
 
 def html(blocks: list[Block]) -> str:

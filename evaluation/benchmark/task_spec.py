@@ -18,6 +18,12 @@ from pocket_arcade.envs.core.game import game_class, make_game
 from pocket_arcade.envs.core.options import read_value
 from pocket_arcade.envs.registry import known_id, load_id
 from pocket_arcade.evaluation.baselines import EpisodeSet
+from pocket_arcade.evaluation.benchmark.protocol import (
+    LATEST,
+    VALIDATION_EPISODES,
+    VALIDATION_SEED,
+    read_protocol,
+)
 from pocket_arcade.evaluation.episodes import Played
 from pocket_arcade.evaluation.scoring import episode_set
 
@@ -35,6 +41,10 @@ class TaskSpec:
     def episodes(self, count: int, seed: int) -> EpisodeSet:
         """The expert plays them all."""
         return replace(episode_set(self.id, count, seed, self.options), expert_episodes=count)
+
+    def validation(self, most: int) -> EpisodeSet:
+        """The episodes of a study's curves."""
+        return self.episodes(min(most, VALIDATION_EPISODES), VALIDATION_SEED)
 
     def stored(self, folder: Path | None = None) -> "TaskSpec":
         """Each path becomes a reference to its content, of which `folder` gets a copy."""
@@ -86,8 +96,21 @@ def _split(text: str) -> tuple[str, dict[str, Any]]:
     return env_id, options
 
 
+def _looked_up(typed: str) -> tuple[str, dict[str, Any]]:
+    """An id, or the id and the options behind a question's name."""
+    questions = read_protocol(LATEST).questions
+    if question := questions.get(re.sub(r"[\s_]+", "-", typed.strip().lower())):
+        return _split(question.task)
+    try:
+        return load_id(typed), {}
+    except ValueError as error:
+        if re.search(r"\d|[.:]", typed):
+            raise
+        raise ValueError(f"{error}. A task may also be a question: {', '.join(questions)}") from None
+
+
 def read_task(given: Any) -> TaskSpec:
-    """From "ID", "ID name=value name=value" or (id, options)."""
+    """From "ID", "ID name=value name=value" or (id, options). A question's name may stand for the id."""
     match given:
         case str():
             typed, options = _split(given)
@@ -95,7 +118,8 @@ def read_task(given: Any) -> TaskSpec:
             options = json.loads(json.dumps(dict(named), default=_plain))
         case _:
             raise ValueError(f'a task is an id, "ID name=value" or (id, options), not {given!r}')
-    env_id, options = load_id(typed), dict(sorted(options.items()))
+    env_id, own = _looked_up(typed)
+    options = dict(sorted((own | options).items()))
     if options:
         Batch(make_game(env_id, options), 1)  # this checks them
     words = (f"{name}={_spelled(value)}" for name, value in options.items())
@@ -111,9 +135,23 @@ def read_tasks(given: Any) -> list[TaskSpec]:
     return list({task.name: task for task in tasks}.values())
 
 
+def _require_observed(episodes: EpisodeSet, policy: Policy, own: Mapping[str, Any]) -> None:
+    """Where a task fixes the observation, no other may show a policy the game. Scripts read the state."""
+    fixed = episodes.options
+    if "observation" not in fixed or any(map(policy.is_plain, ("random", "heuristic", "expert"))):
+        return
+    for name in FREE_OPTIONS:
+        if own.get(name) != fixed.get(name) and (name in fixed or name == "render_mode"):
+            raise ValueError(
+                f"this task is played from observation={fixed['observation']} alone, "
+                f"and {policy.name} takes {name}={own.get(name)}"
+            )
+
+
 def play_task(episodes: EpisodeSet, policy: Policy, observed: Mapping[str, Any]) -> Played:
     """Our agents observe as they were trained. Any other gets `observed`, unless the task has its own."""
     own = policy.trained_options(episodes.id) if policy.is_ours else {**observed, **episodes.options}
+    _require_observed(episodes, policy, own)
     options = {name: value for name, value in episodes.options.items() if name not in FREE_OPTIONS}
     options |= {name: own[name] for name in FREE_OPTIONS if name in own}
     return replace(episodes, options=options).play(policy, keep_actions=True)

@@ -10,14 +10,19 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from pocket_arcade.evaluation.benchmark.figures import COLORS, lettering, tidy
+from pocket_arcade.evaluation.benchmark.figures import (
+    COLORS,
+    EXPERT_LINE,
+    add_legend,
+    legend_rows,
+    lettering,
+    tidy,
+)
 from pocket_arcade.evaluation.study.curves import Curve
 
 AXES = {"steps": "Training steps", "seconds": "Processor seconds"}
 _MARKERS = "os^DvP*"  # one fewer than the colours, so that a colour comes back with another marker
-_EXPERT: dict[str, Any] = {"color": "0.35", "linestyle": "--", "linewidth": 1, "zorder": 1}
 _PANEL_WIDTH, _PANEL_HEIGHT, _MOST_COLUMNS = 3.2, 2.6, 4
-_LETTERS_AN_INCH = 11
 
 
 def _style(place: int) -> dict[str, Any]:
@@ -34,7 +39,7 @@ def _draw_panel(axes: Axes, curves: list[Curve], by: str) -> None:
         axes.plot(along, middle, **_style(place))
         bands.append((along, low, high))
     if is_scored:
-        axes.axhline(1, **_EXPERT)
+        axes.axhline(1, **EXPERT_LINE)
         axes.update_datalim([(0, 0), (0, 1)])
         axes.autoscale_view()
     axes.set(ylim=axes.get_ylim())  # a wide early band must not squash the curves
@@ -48,26 +53,20 @@ def _draw_panel(axes: Axes, curves: list[Curve], by: str) -> None:
     tidy(axes)
 
 
-def draw(learners: list[str], panels: Mapping[str, list[Curve]], by: str) -> Figure:
-    """Each panel has a title, and a curve for each learner."""
+def draw(learners: list[str], panels: Mapping[tuple[str, ...], list[Curve]], by: str) -> Figure:
+    """Each panel has the lines of its title, and a curve for each learner."""
     rows = math.ceil(len(panels) / _MOST_COLUMNS)
     columns = math.ceil(len(panels) / rows)
     width = max(_PANEL_WIDTH * columns, 4.5)
-    names = [lettering(name, f"agent {place + 1}") for place, name in enumerate(learners)]
-    lines = [Line2D([], [], **_style(place)) for place in range(len(learners))]
+    names, lines = list(learners), [Line2D([], [], **_style(place)) for place in range(len(learners))]
     if any(point["score"] is not None for curves in panels.values() for curve in curves for point in curve):
-        names.append(lettering("expert", ""))
-        lines.append(Line2D([], [], **_EXPERT))
-    across = max(int(width * _LETTERS_AN_INCH / (max(len(name["text"]) for name in names) + 6)), 1)
-    height = _PANEL_HEIGHT * rows + 0.1 + 0.25 * math.ceil(len(names) / across)
+        names.append("expert")
+        lines.append(Line2D([], [], **EXPERT_LINE))
+    height = _PANEL_HEIGHT * rows + 0.1 + 0.25 * legend_rows(names, width)
     figure = Figure(figsize=(width, height), layout="constrained")
     for place, (title, curves) in enumerate(panels.items()):
         _draw_panel(axes := figure.add_subplot(rows, columns, place + 1), curves, by)
-        parts = [lettering(part, f"task {place + 1}") for part in title.split(" ", "=" in title)]
+        parts = [lettering(part, f"task {place + 1}") for part in title]
         axes.title.set(**parts[-1] | {"text": "\n".join(part["text"] for part in parts)}, fontsize=10)
-    legend = figure.legend(
-        lines, ["name"] * len(lines), loc="outside lower center", ncols=across, frameon=False
-    )
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set(**name)
+    add_legend(figure, lines, names)
     return figure

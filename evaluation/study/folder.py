@@ -19,7 +19,6 @@ from pocket_arcade.evaluation.benchmark.task_spec import TaskSpec
 STUDY_FORMAT, RESULT_FORMAT = Format("studies"), Format("runs of a study")
 STUDY_FILE, RESULT_FILE, RUNS_FOLDER = "study.json", "result.json", "runs"
 MAX_RUNS = 10_000
-VALIDATION_SEED, VALIDATION_EPISODES = 2**32, 50
 CURVE_POINTS = 10
 _RESERVED = re.compile(r"con|prn|aux|nul|com\d|lpt\d")  # on Windows
 
@@ -74,7 +73,7 @@ class Design:
         return task.episodes(self.episodes, read_protocol(self.protocol).seed)
 
     def validation(self, task: TaskSpec) -> EpisodeSet:
-        return task.episodes(min(self.episodes, VALIDATION_EPISODES), VALIDATION_SEED)
+        return task.validation(self.episodes)
 
     def due_steps(self) -> list[int]:
         """Where a curve has a point, beside its first and its last."""

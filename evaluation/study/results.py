@@ -16,11 +16,10 @@ from typing import TYPE_CHECKING, Any
 
 from pocket_arcade.envs.core.options import choice
 from pocket_arcade.evaluation.benchmark import tables
-from pocket_arcade.evaluation.benchmark.contest import Contest, scale_of
+from pocket_arcade.evaluation.benchmark.contest import Contest
 from pocket_arcade.evaluation.benchmark.entries import Entry
 from pocket_arcade.evaluation.benchmark.protocol import read_protocol
 from pocket_arcade.evaluation.benchmark.results import Benchmark
-from pocket_arcade.evaluation.intervals import half_width_of_runs
 from pocket_arcade.evaluation.study.curves import RunCurve, overall_curve, task_curve
 from pocket_arcade.evaluation.study.folder import (
     RESULT_FILE,
@@ -33,6 +32,7 @@ from pocket_arcade.evaluation.study.folder import (
     StoredStudy,
     read_result,
 )
+from pocket_arcade.evaluation.study.references import Reference, references_for, write_references
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -41,22 +41,30 @@ _TOTALS = 3  # the table's rows for the IQM
 
 
 class Study(Benchmark):
-    """What `study` returns. It is a benchmark of the learners, beside the heuristic and the expert."""
+    """What `study` returns. It is a benchmark of the learners, beside the references."""
 
-    def __init__(self, design: Design, results: Mapping[RunKey, RunResult]) -> None:
+    def __init__(
+        self, design: Design, results: Mapping[RunKey, RunResult], trained: list[Reference] | None = None
+    ) -> None:
         self.steps, self._design, self._results = design.steps, design, results
+        self._trained = references_for(design) if trained is None else trained
+        self._learners = list(dict.fromkeys([*design.learners, *(one.learner for one in self._trained)]))
         self._runs: dict[tuple[str, str], list[RunResult]] = defaultdict(list)
         for key in sorted(results):
             self._runs[key.learner, key.task].append(results[key])
         self._curves: dict[tuple[str, str], list[RunCurve]] = {}
         protocol, cells = read_protocol(design.protocol), []
         for task in design.tasks:
-            contest, scale = Contest(protocol, task, design.episodes), scale_of(design.validation(task))
+            scale = (contest := Contest(protocol, task, design.episodes)).validation_scale()
             for learner in design.learners:
                 runs = self._runs[learner, task.name]
                 tests, errors = [run.test.played() for run in runs if run.test], [run.error for run in runs]
                 cells.append(contest.cell(Entry(task, learner, tests, list(filter(None, errors)))))
                 self._curves[learner, task.name] = [RunCurve.of(run, scale) for run in runs if run.test]
+            for one in (one for one in self._trained if one.task == task.name):
+                entry = Entry(task, one.learner, [run.played() for run in one.runs], reference=True)
+                cells.append(contest.cell(entry, is_trained=True))
+                self._curves[one.learner, task.name] = [run.run_curve() for run in one.runs]
             # The shipped agents had other budgets, and designed features.
             cells += map(contest.cell, contest.references(design.learners, shipped=False))
         super().__init__(cells, protocol, design.episodes)
@@ -64,43 +72,49 @@ class Study(Benchmark):
             {json.dumps(run.machine): run.machine for run in results.values() if run.machine}.values()
         )
 
+    def _reference_order(self, name: str) -> tuple[Any, ...]:
+        """Those with curves come first, so that each has the same colour in all the pictures."""
+        return [*self._learners, "heuristic", "expert"].index(name), name
+
+    def _follows_protocol(self) -> bool:
+        return super()._follows_protocol() and self.steps in self._protocol.budgets
+
     def _rows(self) -> list[dict[str, Any]]:
         return [row | self._training(row["agent"], row["id"]) for row in super()._rows()]
 
     def _training(self, agent: str, task: str) -> dict[str, Any]:
         """What a row gains. The steps and the seconds are those of a mean run that did not fail."""
         tasks = self.ranked_ids if task == "all" else [task]
-        runs = [run for name in tasks for run in self._runs.get((agent, name), ())]
-        whole, due = [run for run in runs if run.test], self._design.due_steps()
         curves = [self._curves.get((agent, name), []) for name in tasks]
+        whole, due = [run for runs in curves for run in runs], self._design.due_steps()
         added: dict[str, Any] = {
-            "steps": round(fmean(run.steps for run in whole)) if whole else None,
-            "seconds": fmean(run.seconds for run in whole) if whole else None,
+            "steps": round(fmean(run.steps[-1] for run in whole)) if whole else None,
+            "seconds": fmean(run.seconds[-1] for run in whole) if whole else None,
             "curve": overall_curve(curves, due) if task == "all" else task_curve(curves[0], due),
         }
         if task != "all" and (scored := self._scored(agent).get(task)):
-            luck = scored.luck if scored.luck < float("inf") else None
-            added["score_ci95"] = half_width_of_runs(scored.scores, [luck] * len(scored.scores))
-        if task != "all" and len(whole) < len(runs):
-            added["traceback"] = next(run.traceback for run in runs if not run.test)
+            added["score_ci95"] = scored.half_width()
+        if failed := [run for run in self._runs.get((agent, task), ()) if not run.test]:
+            added["traceback"] = failed[0].traceback
         return added
 
     def curves(self, by: str = "steps") -> "Figure":
         """The learning curves, by "steps" or by "seconds". It needs matplotlib."""
         from pocket_arcade.evaluation.study.chart import AXES, draw
 
-        found, learners = (
-            {(row["agent"], row["id"]): row["curve"] for row in self.rows},
-            list(self._design.learners),
-        )
-        titles = {task: task for task in self.ids}
+        found = {(row["agent"], row["id"]): row["curve"] for row in self.rows}
+        titles = {task: tuple(task.split(" ", 1)) for task in self.ids}
+        titles |= {task: (question, titles[task][0]) for task, question in self._questions.items()}
         if len(self.ranked_ids) > 1:
-            titles["all"] = f"Interquartile mean of {len(self.ranked_ids)} tasks"
-        panels = {title: [found[learner, task] for learner in learners] for task, title in titles.items()}
-        return draw(learners, panels, choice("by", by, AXES))
+            titles["all"] = (f"Interquartile mean of {len(self.ranked_ids)} tasks",)
+        panels = {
+            title: [found.get((learner, task), []) for learner in self._learners]
+            for task, title in titles.items()
+        }
+        return draw(self._learners, panels, choice("by", by, AXES))
 
     def _pictures(self) -> dict[str, "Figure"]:
-        return {
+        return self._question_pictures() | {
             "curves_steps": self.curves(),
             "curves_seconds": self.curves("seconds"),
             "profile": self.chart(),
@@ -119,7 +133,14 @@ class Study(Benchmark):
             for row in self.rows
             if row["id"] == "all" and row["steps"] is not None
         ]
-        return [title, scores, *[costs] * (len(costs) > 1), *others]
+        return [title, scores, *[costs] * (len(costs) > 1), *others, *self._origins()]
+
+    def _origins(self) -> list[str]:
+        found = {one.learner: (len(one.runs), one.processor) for one in self._trained}
+        parts = [
+            f"{name} ({count} seed{'s' * (count != 1)} on {place})" for name, (count, place) in found.items()
+        ]
+        return [f"These references came with the package: {', '.join(parts)}."] * bool(parts)
 
     def pages(self) -> dict[str, str]:
         title, scores, *_ = blocks = self._report()
@@ -148,6 +169,7 @@ class Study(Benchmark):
         for key, place in self._design.runs():
             if read_result(out / place) != self._results[key]:
                 RESULT_FORMAT.write(out / place / RESULT_FILE, self._results[key])
+        write_references(out, self._trained)
         STUDY_FORMAT.write(
             out / STUDY_FILE, StoredStudy(version("pocket-arcade"), stored, self.machines, self.rows)
         )

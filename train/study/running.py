@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pocket_arcade.envs.core.options import whole_number
-from pocket_arcade.evaluation.benchmark.protocol import LATEST
+from pocket_arcade.evaluation.benchmark.protocol import LATEST, read_protocol
 from pocket_arcade.evaluation.benchmark.task_spec import read_tasks
 from pocket_arcade.evaluation.scoring import MAX_EPISODES
 from pocket_arcade.evaluation.study.folder import (
@@ -44,8 +44,7 @@ MAX_JOBS = 1000
 
 
 def _design(learners: dict[str, Source], tasks: Any, steps: float, seeds: int, episodes: int) -> Design:
-    if not (chosen := read_tasks(tasks)):
-        raise ValueError("a study needs a task; `pocket-arcade list` shows the ids")
+    chosen = read_tasks(tasks) or read_tasks(list(read_protocol(LATEST).questions))
     budget = whole_number(
         "steps", int(steps) if isinstance(steps, float) and steps.is_integer() else steps, 1, MAX_STEPS
     )

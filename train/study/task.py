@@ -117,7 +117,10 @@ class Task:
     def _require_own(self, options: dict[str, Any]) -> None:
         for name in options.keys() & self.options.keys():
             if options[name] != self.options[name]:
-                raise ValueError(f"the task has {name}={self.options[name]!r}, which a learner cannot change")
+                raise ValueError(
+                    f"the task has {name}={self.options[name]!r}, which a learner cannot change; "
+                    f"for any task, write {name}=task.options.get({name!r}, {options[name]!r})"
+                )
 
     def _with_own(self, options: dict[str, Any]) -> dict[str, Any]:
         self._require_own(options)
