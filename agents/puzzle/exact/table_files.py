@@ -12,7 +12,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.envs.files.cache import cache_folder
+from pocket_arcade.envs.files.cache import cache_folder, cached_copies
 from pocket_arcade.envs.files.reading import MEGABYTE
 from pocket_arcade.envs.files.writing import replacing
 
@@ -25,9 +25,10 @@ def cached_table(name: str, recipe: object, size: int, build: Callable[[], Array
     """`size` read-only bytes that processes share. The checksum also covers `recipe`, which defines them."""
     path = cache_folder() / "tables" / f"{name}.v{FORMAT}.bin"
     salt = zlib.crc32(repr((recipe, sys.byteorder)).encode())
-    table = _read(path, size, salt)
-    if table is not None:
-        return table
+    for copy in cached_copies("tables", path.name):
+        if (table := _read(copy, size, salt)) is not None:
+            return table
+    table = None
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with _turn_to_build(path):
