@@ -1,7 +1,5 @@
 """Compiles kernels and keeps them on disk. All that leans on Numba's private parts is in this package."""
 
-import gc
-import multiprocessing
 import os
 import pickle
 import secrets
@@ -9,7 +7,6 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -18,18 +15,21 @@ import llvmlite
 import numba
 import numpy as np
 from filelock import FileLock
-from numba.core import compiler, serialize, sigutils
+from numba.core import compiler, errors, serialize, sigutils, types
 from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import NullCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
-from pocket_arcade.envs.files.cache import cache_folder
+from pocket_arcade.envs.files.cache import cache_folder, cached_copies
 from pocket_arcade.envs.files.writing import replacing
 from pocket_arcade.envs.jit.fingerprint import fingerprint
 from pocket_arcade.envs.jit.pipelines import HelperPipeline, KernelPipeline, calls_by_address
+from pocket_arcade.envs.jit.processors import processors
+from pocket_arcade.envs.jit.shortcuts import once_per_compilation, shortcuts
+from pocket_arcade.envs.waiting import waiting
 
-CACHE_VERSION = 3  # raise it with any change, here or in pipelines.py, that changes the machine code
+CACHE_VERSION = 4  # raise it with any change in this package that changes the machine code
 
 # Numba tells functions of one name apart by counting them, so each process would give out the same symbols.
 FunctionIdentity._unique_ids = iter(lambda: secrets.randbits(63), None)
@@ -61,15 +61,29 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
     @property
     def _numba_type_(self) -> Any:
         """What a kernel calls in this one's place. It is compiled anew once a constant of its has changed."""
-        key = fingerprint(self, _settings())
+        key = once_per_compilation(self, lambda: fingerprint(self, _settings()))
         if key not in self._helpers:
             options = self.targetoptions | {"no_cpython_wrapper": True}
-            self._helpers[key] = CPUDispatcher(_twin(self.py_func), {}, options, HelperPipeline)
-        return self._helpers[key]._type
+            self._helpers[key] = _Helper(_twin(self.py_func), {}, options, HelperPipeline)
+        helper = self._helpers[key]
+        if helper.is_compiling:
+            helper.py_func.is_recursive = True
+        return helper._type
 
     def compile(self, signature: Any) -> Any:
-        with global_compiler_lock, self._cache.claimed(signature):
+        with global_compiler_lock, shortcuts(), self._cache.claimed(signature):
             return super().compile(signature)
+
+
+class _Helper(CPUDispatcher):  # type: ignore[misc]
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        """Numba would compile a helper anew for each constant that it gets. Only a few need to know it."""
+        constants = (types.IntegerLiteral, types.BooleanLiteral)
+        plain = [kind.literal_type if isinstance(kind, constants) else kind for kind in arguments]
+        if plain != list(arguments) and not self.is_compiling:
+            with suppress(errors.NumbaError):
+                return super().get_call_template(plain, keywords)
+        return super().get_call_template(arguments, keywords)
 
 
 def _twin(function: Any) -> FunctionType:
@@ -87,26 +101,6 @@ def _settings() -> tuple[Any, ...]:
     return versions, config.BOUNDSCHECK, int(config.OPT), config.USING_SVML
 
 
-@contextmanager
-def _compiling(is_kept: bool) -> Iterator[None]:
-    """Says so once, on a terminal. Collecting garbage meanwhile would add a tenth to the wait."""
-    if is_kept:
-        _announce()
-    collects = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collects:
-            gc.enable()
-
-
-@cache
-def _announce() -> None:
-    if sys.stderr is not None and sys.stderr.isatty() and multiprocessing.parent_process() is None:
-        print("Compiling for this computer, which takes some seconds and happens only once.", file=sys.stderr)
-
-
 class _DiskCache(NullCache):  # type: ignore[misc]
     """One file per kernel and signature, named by its fingerprint.
 
@@ -116,6 +110,7 @@ class _DiskCache(NullCache):  # type: ignore[misc]
     def __init__(self, dispatcher: Any) -> None:
         self._dispatcher = dispatcher
         self._path: Path | None = None
+        self._names: list[str] = []
 
     @contextmanager
     def claimed(self, signature: Any) -> Iterator[None]:
@@ -123,25 +118,33 @@ class _DiskCache(NullCache):  # type: ignore[misc]
         dispatcher, arguments = self._dispatcher, tuple(sigutils.normalize_signature(signature)[0])
         with ExitStack() as stack:
             if arguments not in dispatcher.overloads:
-                self._path = path = self._path_for(arguments)
-                if path is None or not path.exists():
-                    stack.enter_context(_compiling(is_kept=path is not None))
-                if path is not None and not path.exists():
+                self._names = self._names_for(arguments)
+                self._path = cache_folder() / "kernels" / self._names[0] if self._names else None
+                if not self._entries():
+                    source = dispatcher.__module__ if dispatcher.__module__ != "__main__" else "your kernels"
+                    line = f"Compiling {source}" + ", which happens only once" * bool(self._path)
+                    stack.enter_context(waiting(f"{line}.", "compiling"))
                     with suppress(OSError, NotImplementedError):
-                        stack.enter_context(FileLock(path.with_suffix(".lock")))
+                        if self._path is not None:
+                            stack.enter_context(FileLock(self._path.with_suffix(".lock")))
             yield
 
-    def _path_for(self, arguments: tuple[Any, ...]) -> Path | None:
-        dispatcher = self._dispatcher
+    def _names_for(self, arguments: tuple[Any, ...]) -> list[str]:
+        """A file name for each processor whose code runs here."""
         numba.config.reload_config()  # as compiling would
-        dispatcher.targetctx.refresh()
-        key = fingerprint(dispatcher, arguments, _settings(), dispatcher.targetctx.codegen().magic_tuple())
-        return cache_folder() / "kernels" / f"{dispatcher.__name__.strip('<>')}-{key}.bin" if key else None
+        name, key = (
+            self._dispatcher.__name__.strip("<>"),
+            fingerprint(self._dispatcher, arguments, _settings()),
+        )
+        return [f"{name}-{fingerprint(key, processor)}.bin" for processor in processors()] if key else []
+
+    def _entries(self) -> list[Path]:
+        return [path for name in self._names for path in cached_copies("kernels", name)]
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
-        if self._path is not None:
+        for path in self._entries():
             with suppress(Exception):  # Unpickling can raise anything.
-                payload = pickle.loads(zlib.decompress(self._path.read_bytes()))
+                payload = pickle.loads(zlib.decompress(path.read_bytes()))
                 result = compiler.CompileResult._rebuild(target_context, *payload)
                 # The classes of a script or a notebook come back as copies, which no argument would match.
                 arguments = tuple(sigutils.normalize_signature(signature)[0])

@@ -149,7 +149,7 @@ def _scramble(rules: Rules, state: Puzzles, world: int, moves: int) -> None:
         blank = int(np.int64(state.blank[world]))
         cell = int(np.int64(rules.destination[blank, random_below(state.episodes.rng, world, actions)]))
         sideways = abs(cell - blank) < rules.columns
-        if cell in (blank, came_from) or (rules.tap and made > 0 and sideways == was_sideways):
+        if (cell == blank) | (cell == came_from) or (rules.tap and made > 0 and sideways == was_sideways):
             continue
         _slide_line(rules, state, world, cell)
         came_from, was_sideways, made = blank, sideways, made + 1

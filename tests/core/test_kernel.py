@@ -13,10 +13,11 @@ import pytest
 from gymnasium import spaces
 
 import pocket_arcade
+from pocket_arcade.envs import waiting
 from pocket_arcade.envs.core.rng import mix
-from pocket_arcade.envs.jit.compiler import _announce, _Kernel
+from pocket_arcade.envs.jit.compiler import _Kernel
 from pocket_arcade.envs.jit.fingerprint import fingerprint
-from pocket_arcade.envs.jit.kernel import checking_types
+from pocket_arcade.envs.jit.kernel import checking_types, uncompiled
 from pocket_arcade.plugin import ArcadeEnv, Episodes, Game, kernel, new_episodes, pinned, render_metadata
 
 HEAD = "from pocket_arcade.envs.jit.kernel import kernel\n"
@@ -221,16 +222,104 @@ def test_helpers_can_print_and_raise_and_a_kernel_can_call_itself(capsys):
     assert pickle.loads(pickle.dumps(mix)) is mix
 
 
-def test_a_terminal_hears_of_compilation_once_and_not_of_loading(run_toy, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    heard = []
-    for bonus, is_new_process in [(10, True), (20, False), (20, True)]:
-        if is_new_process:
-            _announce.cache_clear()
-        (tmp_path / "toy_helper.py").write_text(HELPER.format(bonus))
-        run_toy()
-        heard.append("only once" in capsys.readouterr().err)
-    assert heard == [True, False, False]
+def test_a_slow_compilation_is_announced_and_loading_is_not(run_toy, monkeypatch, capsys):
+    monkeypatch.delenv("POCKET_ARCADE_QUIET", raising=False)
+    monkeypatch.setattr(waiting, "QUIET_SECONDS", 0)
+    run_toy()
+    assert capsys.readouterr().err == "Compiling toy_caller, which happens only once.\n"
+    run_toy()
+    assert not capsys.readouterr().err
+
+
+def test_a_user_loads_what_was_compiled_for_the_installation(run_toy, tmp_path, monkeypatch):
+    monkeypatch.setenv("POCKET_ARCADE_CACHE", str(tmp_path / "share" / "pocket-arcade"))
+    run_toy()
+    monkeypatch.delenv("POCKET_ARCADE_CACHE")
+    monkeypatch.setattr("sysconfig.get_path", lambda name: str(tmp_path))
+    monkeypatch.setattr("platformdirs.user_cache_dir", lambda name: str(tmp_path / "home"))
+    assert run_toy() == (11, True)
+    assert not (tmp_path / "home").exists()
+    (tmp_path / "toy_helper.py").write_text(HELPER.format(20))
+    assert [run_toy(), run_toy()] == [(21, False), (21, True)]
+    assert len(list((tmp_path / "home").rglob("*.bin"))) == 1
+
+
+class Shelf(NamedTuple):
+    rows: np.ndarray
+    spare: np.ndarray
+
+
+class Store(NamedTuple):
+    is_open: bool
+    shelf: Shelf
+    size: tuple
+    flags: np.ndarray
+
+
+@kernel
+def restock(shelf, row, column, amount):
+    shelf.rows[row, column] += amount
+    shelf.spare[row][column] = shelf.rows[-1, 0]
+    return shelf.rows[row, column]
+
+
+@kernel
+def side(size, axis):
+    return size[axis]  # its entries differ in type, so the constant must be known
+
+
+@kernel
+def unwind(store, turns):
+    return 0 if turns == 0 else rewind(store, turns - 1) + store.shelf.rows[0, turns]
+
+
+@kernel
+def rewind(store, turns):
+    return 0 if turns == 0 else unwind(store, turns - 1) + store.flags[turns]
+
+
+@kernel
+def trade(store, places):
+    shelf, total = store.shelf, side(store.size, 0) + side(store.size, 1)
+    for row, column in places:
+        total += restock(shelf, row, column, 3) if store.is_open else 0
+        shelf = Shelf(shelf.spare, shelf.rows)
+        store.flags[np.uint8(abs(row))] = max(row, column) > 0
+    return total + restock(store.shelf, 1, -2, total)
+
+
+def new_store(seed):
+    rows = np.random.default_rng(seed).integers(9, size=(2, 4, 8)).astype(np.int32)
+    return Store(True, Shelf(rows[0, :, ::2], rows[1, ::-1, 1::2]), (2, np.int8(4)), np.zeros(5, np.bool_))
+
+
+def test_compiled_tuples_and_indices_do_what_python_does():
+    for seed in range(20):
+        compiled, plain = new_store(seed), new_store(seed)
+        places = np.random.default_rng(seed).integers(-4, 4, size=(9, 2))
+        with pytest.MonkeyPatch.context() as patch:
+            for helper in (restock, side):
+                patch.setitem(globals(), helper.__name__, uncompiled(helper))
+            expected = uncompiled(trade)(plain, places)
+        assert trade(compiled, places) == expected
+        np.testing.assert_equal(compiled, plain)
+    with pytest.raises(IndexError):
+        trade(compiled, np.array([[0, -5]]))
+    rows = compiled.shelf.rows
+    assert unwind(compiled, 3) == rows[0, 3] + compiled.flags[2] + rows[0, 1]
+
+
+def test_a_pinned_kernel_refuses_a_tuple_with_another_dtype():
+    first = pinned(kernel(lambda shelf: shelf.rows[0]))
+    assert first(Shelf(np.ones(2), np.ones(2))) == 1
+    with pytest.raises(TypeError):
+        first(Shelf(np.ones(2, np.int8), np.ones(2)))
+
+
+@pytest.mark.slow
+def test_other_numba_code_can_call_a_kernel_and_use_scipy():
+    both = numba.njit(lambda shelf, row: restock(shelf, 0, 0, 1) + np.correlate(row, row)[0])
+    assert both(Shelf(np.ones((1, 1)), np.ones((1, 1))), np.ones(3)) == 5
 
 
 @pytest.mark.slow
