@@ -30,7 +30,8 @@ class CommonOptions:
     """The options that every id takes, beside its game's own."""
 
     observation: Annotated[
-        str | None, Option("flat, planes, entities or pixels, where the game has it. None is the id's own.")
+        str | None,
+        Option("flat, planes, entities, pixels or index, where the game has it. None is the id's own."),
     ] = None
     observation_size: Annotated[int, Option("The height and width of pixel observations.", 32, 256)] = 84
     num_starts: Annotated[

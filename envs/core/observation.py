@@ -19,8 +19,8 @@ class Observation(ABC, Generic[GameT, StateT]):
     It is a pure function of the state: it changes nothing, and remembers nothing between calls.
     """
 
-    space: spaces.Box
-    """The space of one world's observation."""
+    space: Any
+    """The space of one world's observation: a `Box`, or a `Discrete` for "index"."""
     grid: Grid | None = None
     """For "planes": what the channels are. With it, `--features raw` chooses a network that learns faster."""
     ranked: bool = False
@@ -28,6 +28,11 @@ class Observation(ABC, Generic[GameT, StateT]):
 
     def __init__(self, game: GameT) -> None:
         self.game = game
+
+    @classmethod
+    def suits(cls, game: GameT) -> bool:
+        """Whether a game with these options has it. If not, the constructor raises `ValueError`."""
+        return True
 
     @abstractmethod
     def write(self, state: StateT, out: Array) -> None:
@@ -88,11 +93,17 @@ class FlatObservation(Observation[GameT, StateT]):
         self._kernel(state.observation.reshape(len(out), -1), *self._tables, out)
 
 
+def _references(game: GameT) -> dict[str, Any]:
+    return {"flat": FlatObservation, **game.spec.observations}
+
+
 def observation_kinds(game: GameT) -> list[str]:
-    return list(dict.fromkeys(["flat", *game.spec.observations]))
+    makers = {kind: game.spec.resolve(reference) for kind, reference in _references(game).items()}
+    return [kind for kind, maker in makers.items() if getattr(maker, "suits", Observation.suits)(game)]
 
 
 def make_observation(game: GameT, kind: str) -> Observation[GameT, Any]:
-    reference = game.spec.observations.get(choice("observation", kind, observation_kinds(game)))
-    made: Observation[GameT, Any] = (game.spec.resolve(reference) if reference else FlatObservation)(game)
+    references = _references(game)
+    reference = references[choice("observation", kind, list(references))]
+    made: Observation[GameT, Any] = game.spec.resolve(reference)(game)
     return made

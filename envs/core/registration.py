@@ -20,12 +20,16 @@ _DEFAULT_PARTS: dict[str, Any] = {
 }
 
 
-def environment_classes(game: type[Game[Any]], prefix: str = "") -> tuple[type, type]:
+def environment_classes(
+    game: type[Game[Any]], prefix: str = "", mixins: tuple[type, ...] = ()
+) -> tuple[type, type]:
     """A game's single environment and native batch. Its module must hold them, under their own names."""
 
     def subclass(suffix: str, *bases: type) -> type:
         body = {"game_class": game, "metadata": render_metadata(game.steps_a_second)}
-        return type(f"{prefix}{game.__name__}{suffix}", bases, body | {"__module__": game.__module__})
+        return type(
+            f"{prefix}{game.__name__}{suffix}", bases + mixins, body | {"__module__": game.__module__}
+        )
 
     # skrl tells what an environment is from the direct bases of its class, and looks no further up.
     return subclass("Env", ArcadeEnv, gym.Env), subclass("VectorEnv", ArcadeVectorEnv, VectorEnv)

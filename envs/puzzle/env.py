@@ -16,6 +16,7 @@ from pocket_arcade.envs.jit.kernel import pinned
 from pocket_arcade.envs.notation import observation_dtype
 from pocket_arcade.envs.puzzle import rules
 from pocket_arcade.envs.puzzle.boards import LINE_SHAPES, read_tiles
+from pocket_arcade.envs.puzzle.index import ToyText
 from pocket_arcade.envs.puzzle.rules import MAX_SIDE, MIN_SIDE, Puzzles, Rules
 
 if TYPE_CHECKING:
@@ -129,4 +130,4 @@ class Puzzle(Game[Puzzles]):
         return {(KEYBOARD[0][row], KEYBOARD[1][column]): cell for cell, (row, column) in cells}
 
 
-PuzzleEnv, PuzzleVectorEnv = environment_classes(Puzzle)
+PuzzleEnv, PuzzleVectorEnv = environment_classes(Puzzle, mixins=(ToyText,))

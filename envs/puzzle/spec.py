@@ -15,6 +15,7 @@ PUZZLE = GameSpec(
     observations={
         "planes": "pocket_arcade.envs.puzzle.observations:PuzzlePlanes",
         "pixels": "pocket_arcade.envs.puzzle.pixels:PuzzlePixels",
+        "index": "pocket_arcade.envs.puzzle.index:PuzzleIndex",
     },
     view="pocket_arcade.envs.puzzle.view:PuzzleView",
     controls="pocket_arcade.envs.puzzle.controls:PuzzleControls",
