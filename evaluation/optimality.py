@@ -6,10 +6,10 @@ The regret of a step is 1 + the fewest steps after it - the fewest steps before 
 from typing import Any, NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.state import Array
+from pocket_arcade.envs.waiting import progress_bar
 from pocket_arcade.evaluation.baselines import EpisodeSet
 from pocket_arcade.evaluation.cache import cached
 from pocket_arcade.evaluation.episodes import WORLDS_AT_ONCE, Played, Replay
@@ -37,9 +37,7 @@ class Optimum:
         """For rows of the id's own observation. One that repeats is solved once."""
         distinct, places = np.unique(observations, axis=0, return_inverse=True)
         found = np.zeros(len(distinct), np.int64)
-        with tqdm(
-            total=len(found), desc="optimum", unit=" solves", delay=1, leave=False, disable=None
-        ) as bar:
+        with progress_bar("Finding the shortest solutions", len(found), "boards") as bar:
             for first in range(0, len(found), _SOLVES_AT_ONCE):
                 some = distinct[first : first + _SOLVES_AT_ONCE]
                 found[first : first + len(some)] = self._fewest_steps.distances(some)

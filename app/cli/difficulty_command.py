@@ -46,11 +46,10 @@ def command(
     A FILE is a level's file or a shipped level's number. By default, all the shipped levels are rated.
     The figures are agents', not people's.
     """
-    from tqdm import tqdm
-
     from pocket_arcade.envs.core.options import real_number
     from pocket_arcade.envs.extras import needing_extra
     from pocket_arcade.envs.levels.level_files import read_level, shipped_files
+    from pocket_arcade.envs.waiting import progress_bar
     from pocket_arcade.evaluation.difficulty.rating import ID, rate
     from pocket_arcade.evaluation.difficulty.report import CAUTION, report
 
@@ -75,10 +74,13 @@ def command(
         policy.require_found([ID])
 
     rated = []
-    for name, level in tqdm(levels, unit=" levels", delay=1, leave=False, disable=as_json or None):
-        rated.append([rate(name, level, policy, episodes, seed, pass_rate, options) for policy in policies])
-        for rating in rated[-1] if as_json else ():
-            print_json(asdict(rating))
+    with progress_bar("Rating the levels", len(levels), "levels") as bar:
+        for name, level in levels:
+            rated.append([rate(name, level, one, episodes, seed, pass_rate, options) for one in policies])
+            for rating in rated[-1] if as_json else ():
+                bar.clear()
+                print_json(asdict(rating))
+            bar.update()
     if as_json:
         print(CAUTION, file=sys.stderr)
     else:

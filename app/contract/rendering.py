@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
@@ -72,7 +73,7 @@ def _random_events(chance: random.Random, width: int, height: int) -> Iterator[l
         details = {"rel": (1, 1), "button": 1, "buttons": (1, 0, 0), "mod": 0, "unicode": ""}
         return pygame.Event(kind, details, pos=(x, y), key=key)
 
-    for frame in range(300):
+    for frame in count():
         x, y, key = chance.randint(-20, width + 20), chance.randint(-20, height + 60), chance.choice(_KEYS)
         if special := {5: pygame.K_h, 200: pygame.K_n}.get(frame):
             yield [event(pygame.KEYDOWN, x, y, special)]
@@ -84,11 +85,11 @@ def _random_events(chance: random.Random, width: int, height: int) -> Iterator[l
             yield [press, event(pygame.MOUSEMOTION, *end, key), event(pygame.MOUSEBUTTONUP, *end, key)]
 
 
-def play_at_random(env: Any) -> None:
+def play_at_random(env: Any, frames: int = 300) -> None:
     """Presses keys, clicks and drags all over."""
     session, size = Session(env, seed=0), env.renderer.view.size
     require(all(isinstance(entry, str) for entry in session.controls.legend), "the legend must hold text")
-    for events in _random_events(random.Random(0), *size):
+    for events in islice(_random_events(random.Random(0), *size), frames):
         for event in events:
             session.handle(event)
         require(session.frame().get_size() == size, "a frame does not have the view's size")

@@ -14,13 +14,13 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 from filelock import FileLock, Timeout
-from tqdm import tqdm
 
 from pocket_arcade.agents.policies import kept_files
 from pocket_arcade.agents.policies.catalog import code_options
 from pocket_arcade.envs.core.batch import Batch
 from pocket_arcade.envs.core.game import game_class, make_game
 from pocket_arcade.envs.extras import needing_extra
+from pocket_arcade.envs.waiting import progress_bar
 from pocket_arcade.evaluation.baselines import EXPERT_EPISODES, FEW_EXPERT_EPISODES, EpisodeSet
 from pocket_arcade.evaluation.datasets import recovery
 from pocket_arcade.evaluation.datasets.collecting import Chunk
@@ -138,7 +138,7 @@ def write_dataset(
     batch = Batch(make_game(env_id, options), 1)
     observed = batch.observation_space
     observation_bytes = np.zeros(observed.shape or (), observed.dtype).nbytes
-    with _draft() as draft, tqdm(total=episodes, unit=" episodes", delay=1, leave=False, disable=None) as bar:
+    with _draft() as draft, progress_bar("Writing the data set", episodes, "episodes") as bar:
         kept = _keep_files(env_id, options, draft)
         storage = MinariStorage.new(draft / "data", observed, batch.game.action_space, jpeg_encoding=False)
         for chunk in chunks:
