@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pygame
-from tqdm import tqdm
 
 from pocket_arcade.envs.core.env import ArcadeEnv
 from pocket_arcade.envs.core.state import copy_state
@@ -77,8 +76,7 @@ def present(frames: Iterable[pygame.Surface], fps: int, title: str, out: Path | 
         names = (Path(f"{title}{f'-{number}' if number > 1 else ''}.gif") for number in count(1))
         out = next(name for name in names if not name.exists())
         print("There is no display, so the animation goes to a GIF.", file=sys.stderr)
-    with tqdm(frames, out.name, unit=" frames", leave=False, disable=None, delay=1) as counted:
-        write_video(out, counted, fps)
+    write_video(out, frames, fps)
     print(f"Wrote {out.resolve()}", file=sys.stderr)
 
 

@@ -4,14 +4,16 @@ import errno
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import imageio_ffmpeg
 import pygame
 
 from pocket_arcade.envs.files.writing import replacing
+from pocket_arcade.envs.waiting import progress_bar
 
 MAX_GIF_FPS = 50  # viewers stretch any shorter delay to a tenth of a second
 
@@ -23,8 +25,8 @@ def check_video_path(path: Path) -> None:
 
 def write_video(path: Path, frames: Iterable[pygame.Surface], fps: int) -> None:
     check_video_path(path)
-    with replacing(path) as draft:
-        remaining = iter(frames)
+    with replacing(path) as draft, progress_bar(f"Drawing {path.name}", None, "frames") as bar:
+        remaining = _counted(frames, bar)
         first = next(remaining)
         source = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", "{}x{}".format(*first.get_size())]
         source += ["-r", str(fps), "-i", "-"]
@@ -34,6 +36,12 @@ def write_video(path: Path, frames: Iterable[pygame.Surface], fps: int) -> None:
         else:
             even_size = "pad=ceil(iw/2)*2:ceil(ih/2)*2"
             _ffmpeg([*source, "-vf", even_size, "-pix_fmt", "yuv420p", "-preset", "veryfast"], draft, data)
+
+
+def _counted(frames: Iterable[pygame.Surface], bar: Any) -> Iterator[pygame.Surface]:
+    for frame in frames:
+        bar.update()
+        yield frame
 
 
 def _write_gif(path: Path, source: list[str], data: Iterable[bytes], fps: int) -> None:
