@@ -32,16 +32,16 @@ def on_config(config: MkDocsConfig) -> None:
 
 
 def front_page() -> str:
-    """The README, with the protocol's reference results before its first section."""
+    """The README, and before its first section the protocol's, from the references' table on."""
     opening, heading, rest = text_of(README).partition("\n## ")
-    results = re.search(r"(?s)<!-- references -->(.*)<!-- /references -->", text_of(DOCS / "protocol.md"))
-    if results is None:
-        raise PluginError("docs/protocol.md lacks the marks <!-- references --> and <!-- /references -->")
-    block = CODE_OR_LINK.sub(
-        lambda found: f"](docs/{found['path']}" if found["path"] else found[0], results[1]
+    _, mark, results = text_of(DOCS / "protocol.md").partition("<!-- references -->")
+    if not mark:
+        raise PluginError("docs/protocol.md lacks the mark <!-- references -->")
+    section = CODE_OR_LINK.sub(
+        lambda found: f"](docs/{found['path']}" if found["path"] else found[0], results.partition("\n## ")[0]
     )
-    introduction = "[The protocol](docs/protocol.md) says how these were measured."
-    return f"{opening}\n## Reference results\n\n{introduction}\n{block}{heading}{rest}"
+    introduction = "How well do common learners do on [the tasks of protocol 2](docs/protocol.md)?"
+    return f"{opening}\n## Reference results\n\n{introduction}\n{section}{heading}{rest}"
 
 
 def fenced(code: str, language: str) -> str:
