@@ -12,7 +12,7 @@ from study.toy_learners import SMALL, SWAP, first, late_expert, row_of, run, spe
 import pocket_arcade as pa
 from pocket_arcade.envs.core.budget import Budget
 from pocket_arcade.envs.core.rng import streams
-from pocket_arcade.evaluation.study.folder import VALIDATION_SEED
+from pocket_arcade.evaluation.benchmark.protocol import VALIDATION_SEED
 from pocket_arcade.evaluation.worlds import Stream, derive_seeds
 
 

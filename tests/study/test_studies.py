@@ -159,7 +159,7 @@ def test_the_command_keeps_its_json_clean(cli):
         (("Puzzle8-v0 row=2",), "unknown option"),
         (("Puzzle8-v0 rows=2 rows=3",), "twice"),
         (("Puzzle8-v0 observation=sound",), "observation"),
-        ((), "Missing argument"),
+        (("memry",), "may also be a question"),
     ],
 )
 def test_bad_input_gets_one_line_and_no_folder(cli, arguments, cause):
