@@ -91,7 +91,10 @@ class Peeks:
 
 class AsksTheExpert:
     def __init__(self, env):
-        self.act = make_agent("expert", env).act
+        self.expert = make_agent("expert", env)
+
+    def act(self, obs, info):
+        return self.expert.act(obs, info)
 
 
 def mean_return(policy):
