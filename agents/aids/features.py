@@ -16,6 +16,8 @@ from pocket_arcade.envs.core.game import Game, GameT
 from pocket_arcade.envs.core.observation import make_observation
 from pocket_arcade.envs.core.state import Array
 
+MAX_ONE_HOT_STATES = 1000
+
 
 class PolicyInput(NamedTuple):
     """A batch of observations as a network meets them. A choice is an action in the network's numbering."""
@@ -105,11 +107,18 @@ class RawFeatures(Features[GameT]):
     def __init__(self, game: GameT, observation: str) -> None:
         super().__init__(game)
         space = make_observation(game, observation).space
-        self._observation, self.shape = observation, space.shape
-        self.size, self.dtype = math.prod(space.shape), space.dtype
+        self._observation, self.shape, self.dtype = observation, space.shape, space.dtype
+        self._one_hot = None
+        if isinstance(space, spaces.Discrete):
+            if space.n > MAX_ONE_HOT_STATES:
+                limit = f"a network takes up to {MAX_ONE_HOT_STATES:,} numbered states"
+                raise ValueError(f'{limit}, and not {space.n:,}; use observation="flat"')
+            self._one_hot = np.eye(space.n, dtype=np.float32)
+            self.shape, self.dtype = (int(space.n),), np.float32
+        self.size = math.prod(self.shape)
 
     def inputs(self, observations: Array, previous: Array) -> Array:
-        return observations.reshape(-1, self.size)
+        return observations.reshape(-1, self.size) if self._one_hot is None else self._one_hot[observations]
 
     def layout(self) -> dict[str, Any]:
         return _designed_features(self.game).layout() | {"inputs": self.shape}
