@@ -38,7 +38,7 @@ def test_every_game_has_the_same_files(game):
         ("envs/core", r"envs\.(core|jit|display|files|spec|registry)"),
         ("envs/jit", r"envs\.(jit|files|waiting|core\.state)"),
         *((f"envs/{game}", rf"envs(\.| import )({SHARED}|{own})") for game, own in OWN.items()),
-        ("envs/display", r"envs\.(core|jit|display|files)"),
+        ("envs/display", r"envs\.(core|jit|display|files|waiting)"),
         ("envs/files", r"envs\.files"),
         ("agents", "envs|agents"),
         ("evaluation", "envs|agents|evaluation"),
