@@ -1,14 +1,11 @@
 """An evaluation's episodes, and how random play and the expert do on them."""
 
 import inspect
-import sys
 from dataclasses import dataclass, replace
 from functools import cached_property
-from threading import Timer
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from pocket_arcade.agents.policies.policy import Policy
 from pocket_arcade.envs.core.budget import Budget
@@ -16,6 +13,7 @@ from pocket_arcade.envs.core.game import Game, make_game
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.files.formats import Format
 from pocket_arcade.envs.registry import listings
+from pocket_arcade.envs.waiting import waiting
 from pocket_arcade.evaluation.cache import cached
 from pocket_arcade.evaluation.episodes import Played, play_policy
 from pocket_arcade.evaluation.worlds import Stream, derive_seeds
@@ -24,7 +22,6 @@ EXPERT_RECORD, RECORD_FORMAT = "expert_returns.json", Format("expert returns")
 # An expert is far slower than an agent, so it plays only the first episodes, and those get the score.
 EXPERT_EPISODES = 100
 FEW_EXPERT_EPISODES = 20  # where the score is a by-product, as at the end of training
-QUIET_SECONDS = 5
 _APPEARANCE = ("observation", "observation_size", "render_mode")
 
 
@@ -110,9 +107,5 @@ class EpisodeSet:
         line = (
             f"The expert is playing {len(episodes):,} of these episodes of {self.id}, to measure the score."
         )
-        notice = Timer(QUIET_SECONDS, tqdm.write, (line, sys.stderr))
-        notice.start()
-        try:
+        with waiting(line):
             return self._returns("expert", [self.seeds[episode] for episode in episodes])
-        finally:
-            notice.cancel()

@@ -5,11 +5,11 @@ from time import monotonic
 
 from tqdm import tqdm
 
-QUIET_SECONDS = 5
+from pocket_arcade.envs.waiting import QUIET_SECONDS
 
 
 class Progress:
-    """One line on a terminal. A log or a notebook gets a line per stage, after the first seconds."""
+    """One line on a terminal. A log or a notebook gets a line per stage, after the first second."""
 
     def __init__(self, stages: int) -> None:
         self._stages, self._done, self._start = stages, 0, monotonic()

@@ -4,6 +4,7 @@ import re
 from html import escape
 from itertools import product
 from typing import Any, TypeAlias
+from unicodedata import east_asian_width
 
 Row: TypeAlias = dict[str, Any]
 Table: TypeAlias = list[list[str]]  # the first row is the heading
@@ -94,11 +95,19 @@ def report(rows: list[Row], episodes: int) -> list[Block]:
     return [title, scores, *_chances(totals, ids), *_notes(rows, totals, ids)]
 
 
+def _width(words: str) -> int:
+    """In a terminal, where a Chinese character takes two places."""
+    return sum(1 + (east_asian_width(letter) in ("W", "F")) for letter in words)
+
+
 def _aligned(table: Table) -> str:
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return "\n".join(
-        "  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]) for first, *others in table
-    )
+    widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
+
+    def line(row: list[str]) -> str:
+        gaps = [" " * (width - _width(words)) for words, width in zip(row, widths, strict=True)]
+        return "  ".join([row[0] + gaps[0], *map(str.__add__, gaps[1:], row[1:])])
+
+    return "\n".join(map(line, table))
 
 
 def text(blocks: list[Block]) -> str:
@@ -139,15 +148,20 @@ def latex(caption: str, table: Table, totals: int) -> str:
     def escaped(words: str) -> str:
         return re.sub("-(?=-)", "-{}", " ".join(words.split()).translate(_LATEX))
 
-    heading, *body = (" & ".join(map(escaped, row)) + r" \\" for row in table)
+    def figure(words: str) -> str:
+        return re.sub(r"-[\d.]+", r"$\g<0>$", escaped(words))  # a minus, and no hyphen
+
+    heading = " & ".join(map(escaped, table[0])) + r" \\"
+    body = [" & ".join([escaped(name), *map(figure, cells)]) + r" \\" for name, *cells in table[1:]]
     lines = [
-        r"% It needs \usepackage{booktabs}. Names in other scripts than Latin need XeLaTeX or LuaLaTeX.",
+        r"% It needs \usepackage{booktabs,graphicx}. Names that are not Latin need XeLaTeX or LuaLaTeX.",
         r"\begin{table}",
         r"\centering",
         rf"\caption{{{escaped(caption)}}}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}",
         *(r"\toprule", heading, r"\midrule", *body[:-totals], r"\midrule", *body[-totals:], r"\bottomrule"),
-        r"\end{tabular}",
+        r"\end{tabular}}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

@@ -94,7 +94,8 @@ def test_the_score_is_of_the_episodes_that_the_expert_played_too(episodes, most,
 
 
 def test_the_expert_goes_on_where_its_record_ends_and_says_so_when_it_is_slow(monkeypatch, capsys, tmp_path):
-    monkeypatch.setattr(baselines, "QUIET_SECONDS", 0)
+    monkeypatch.setattr("pocket_arcade.envs.waiting.QUIET_SECONDS", 0)
+    monkeypatch.delenv("POCKET_ARCADE_QUIET")
     monkeypatch.setattr("pocket_arcade.evaluation.cache.cache_folder", lambda: tmp_path)
     assert pa.evaluate("random", "Puzzle8-v0", 120).expert_episodes == 100
     more = pa.evaluate("random", "Puzzle8-v0", 120, expert_episodes=120)
