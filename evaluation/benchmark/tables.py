@@ -81,7 +81,7 @@ def _notes(rows: list[Row], totals: list[Row], ids: Names) -> list[str]:
 def report(rows: list[Row], episodes: int) -> list[Block]:
     cells = {(row["agent"], row["id"]): row for row in rows}
     totals = [row for row in rows if row["id"] == "all"]
-    ids = {row["id"]: row.get("question", row["id"]) for row in rows if row["id"] != "all"}
+    ids: Names = {row["id"]: row.get("question") or row["id"] for row in rows if row["id"] != "all"}
     agents = [total["agent"] for total in totals]
     versions = {total["protocol"] for total in totals}
     protocol = "not comparable with the protocol" if None in versions else f"protocol {versions.pop()}"
@@ -146,7 +146,7 @@ def latex(caption: str, table: Table, totals: int) -> str:
     """A rule sets the last rows apart, which are the `totals`."""
 
     def escaped(words: str) -> str:
-        return re.sub("-(?=-)", "-{}", " ".join(words.split()).translate(_LATEX))
+        return re.sub("-(?=-)", r"-\\mbox{}", " ".join(words.split()).translate(_LATEX))
 
     def figure(words: str) -> str:
         return re.sub(r"-[\d.]+", r"$\g<0>$", escaped(words))  # a minus, and no hyphen
@@ -157,7 +157,7 @@ def latex(caption: str, table: Table, totals: int) -> str:
         r"% It needs \usepackage{booktabs,graphicx}. Names that are not Latin need XeLaTeX or LuaLaTeX.",
         r"\begin{table}",
         r"\centering",
-        rf"\caption{{{escaped(caption)}}}",
+        rf"\caption{{{escaped(caption)}}}\smallskip",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}",
         *(r"\toprule", heading, r"\midrule", *body[:-totals], r"\midrule", *body[-totals:], r"\bottomrule"),
