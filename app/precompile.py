@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import chdir, redirect_stderr, redirect_stdout
+from functools import partial
 from importlib.util import find_spec
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,6 +16,7 @@ import pocket_arcade as pa
 from pocket_arcade.agents.policies.catalog import agent_names, named_agent
 from pocket_arcade.cli import _build
 from pocket_arcade.contract.trials import rollout, started
+from pocket_arcade.envs import command
 from pocket_arcade.envs.core.game import make_game
 from pocket_arcade.envs.core.observation import observation_kinds
 from pocket_arcade.envs.jit.processors import refuse_portable_code
@@ -27,24 +29,12 @@ _ONE_ROUND = (
     "--tune=validation_episodes=1",
     "--tune=evaluation_episodes=1",
 )
-_TORCH_ALONE = (
-    "dqn",
-    "recurrent-ppo",
-    "sac",
-    "imitation",
-)  # they use no kernel that PPO and the agents do not
+_TORCH_ALONE = ("dqn", "recurrent-ppo", "sac", "imitation")  # they have no kernels of their own
 # The options of the manual that give a kernel other types.
 _VARIANTS: dict[str, list[dict[str, Any]]] = {
     "Puzzle8-v0": [{"rows": 2}],
     "Puzzle15-v0": [{"image": True}],
     "BallDodge-v0": [{"continuous": True}],
-}
-_COMMANDS = {
-    "Puzzle8-v0": [("solve", "puzzle", "4 3 1 / 7 _ 5 / 8 6 2", "--algorithm", "a-star")],
-    "Puzzle15-v0": [("solve", "puzzle", "5 1 2 3 / 9 6 7 4 / 13 10 11 8 / _ 14 15 12")],
-    "Match3-v0": [("solve", "match3", "LDLLGDDHHHRLHBHHGHRLHHBHLGBRDR")],
-    "Match3Levels-v0": [("difficulty", "1", "--episodes", "2")],
-    "BallDodge-v0": [("balls", "--filled", "--seconds", "0.1", "--out", "balls.gif")],
 }
 
 
@@ -52,10 +42,24 @@ def _run(*words: str) -> None:
     _build().main(words, standalone_mode=False)
 
 
+_OWN_TOOLS: dict[str, list[Callable[[], object]]] = {
+    "Puzzle8-v0": [
+        partial(_run, "solve", "puzzle", "4 3 1 / 7 _ 5 / 8 6 2", "--algorithm=a-star"),
+        lambda: started("Puzzle8-v0").reset(options={"board": "4 3 1 / 7 _ 5 / 8 6 2"}),
+        lambda: started("Puzzle8-v0", rows=2, observation="index").P,
+    ],
+    "Puzzle15-v0": [partial(_run, "solve", "puzzle", "5 1 2 3 / 9 6 7 4 / 13 10 11 8 / _ 14 15 12")],
+    "Match3-v0": [partial(_run, "solve", "match3", "LDLLGDDHHHRLHBHHGHRLHHBHLGBRDR")],
+    "Match3Levels-v0": [partial(_run, "difficulty", "1", "--episodes=2")],
+    "CommandInput-v0": [lambda: command.Recognizer({"fireball": "236P"}).feed(0, "2")],
+    "BallDodge-v0": [partial(_run, "balls", "--filled", "--seconds=0.1", "--out=balls.gif")],
+}
+
+
 def _game(env_id: str) -> None:
     for options in [{}, *_VARIANTS.get(env_id, [])]:
         for kind in (None, *observation_kinds(make_game(env_id, options))):
-            started(env_id, steps=1, observation=kind, **options)
+            started(env_id, steps=40, observation=kind, **options)
         envs = gym.make_vec(env_id, 2, num_starts=2, max_steps=2, **options)
         envs.reset(seed=0)
         rollout(envs, 3)
@@ -70,8 +74,8 @@ def _agents(env_id: str) -> None:
             named_agent(name, env, 0).act(*env.reset(seed=0))
     for options in [{}, *_VARIANTS.get(env_id, [])]:
         pa.evaluate("random", env_id, 2, max_steps=6, **options)
-    for words in _COMMANDS.get(env_id, []):
-        _run(*words)
+    for use in _OWN_TOOLS.get(env_id, []):
+        use()
 
 
 def _pictures_and_text(env_id: str) -> None:

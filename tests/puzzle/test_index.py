@@ -127,3 +127,12 @@ def test_mistakes_are_explained():
             env.decode(state)
     with pytest.raises(ValueError, match="unsolvable"):
         env.encode([2, 1, 3, 4, 5, 0])
+
+
+@pytest.mark.slow
+def test_ppo_learns_from_the_numbers_of_a_small_board_and_refuses_a_large_one(cli):
+    numbered = "train", "Puzzle8-v0", "--set", "observation=index", "--json"
+    small = "--set", "rows=2", "--set", "columns=2", "--tune", "evaluation_episodes=20"
+    assert cli(*numbered, *small, "--steps", 60_000, "--out", "run").status == 0
+    assert pa.evaluate("run", "Puzzle8-v0", 20).score > 0.9
+    assert 'observation="flat"' in cli(*numbered).err
