@@ -8,7 +8,13 @@ from gymnasium import spaces
 
 from pocket_arcade.agents.networks.boards import BoardMlp, PackedBoards
 from pocket_arcade.agents.networks.colors import ColorConvolution
-from pocket_arcade.agents.networks.encoders import SMALL_PICTURE, Encoder, PatchEncoder, encoder_for
+from pocket_arcade.agents.networks.encoders import (
+    SMALL_PICTURE,
+    Encoder,
+    PatchEncoder,
+    encoder_for,
+    in_patches,
+)
 from pocket_arcade.agents.networks.entities import DeepSet
 from pocket_arcade.agents.networks.layers import Network, Sequential, mlp
 from pocket_arcade.agents.networks.sparse_mlp import FlatMlp
@@ -141,6 +147,9 @@ class GeneralFeatures(RawFeatures[GameT]):
         self.form = {"pixels": "picture", "planes": "picture", "entities": "entities"}.get(
             observation, "vector"
         )
+        self._has_patches = observation == "pixels" and max(self.shape[:2]) <= SMALL_PICTURE
+        if self._has_patches:
+            self.size = in_patches(np.zeros((1, *self.shape), np.uint8)).size
         if grid and grid.actions and game.action_space != spaces.Discrete(len(grid.actions)):
             raise ValueError(
                 f"the grid places {len(grid.actions)} actions, and the game has {game.action_space}"
@@ -151,9 +160,9 @@ class GeneralFeatures(RawFeatures[GameT]):
             self.memory = "where the cursor was a step before" if has_cursor else "none"
 
     def inputs(self, observations: Array, previous: Array) -> Array:
-        return (
-            self._boards(observations, previous) if self._boards else super().inputs(observations, previous)
-        )
+        if self._boards:
+            return self._boards(observations, previous)
+        return in_patches(observations) if self._has_patches else super().inputs(observations, previous)
 
     def encode(self, observations: Array, previous: Array, masks: Array | None) -> PolicyInput:
         seen = super().encode(observations, previous, masks)
@@ -176,8 +185,7 @@ class GeneralFeatures(RawFeatures[GameT]):
         return FlatMlp(self.size, layers, outputs)
 
     def encoder(self) -> Encoder | None:
-        is_small = self._observation == "pixels" and max(self.shape[:2]) <= SMALL_PICTURE
-        return PatchEncoder(*self.shape) if is_small else super().encoder()
+        return PatchEncoder(*self.shape) if self._has_patches else super().encoder()
 
 
 def _designed_features(game: GameT) -> Features[GameT]:

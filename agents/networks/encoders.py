@@ -1,5 +1,7 @@
 """Ordinary networks that turn a picture, planes or a set of entities into one row for an MLP."""
 
+import numpy as np
+
 from pocket_arcade.agents.networks.layers import (
     Convolution,
     Linear,
@@ -10,8 +12,10 @@ from pocket_arcade.agents.networks.layers import (
     hidden_layers,
     join,
     largest,
+    linear,
     relu,
 )
+from pocket_arcade.envs.core.state import Array
 
 PIXEL_LAYERS = ((16, 8, 4), (32, 4, 2))  # channels, size and stride: those of the first Atari DQN
 SMALL_PICTURE = 40  # pixels on a side. Those layers would leave almost nothing of it.
@@ -40,19 +44,26 @@ class PixelEncoder(Encoder):
         return self.layers(inputs.reshape(-1, *self._shape) / 255).reshape(-1, self.outputs)
 
 
+def in_patches(pictures: Array) -> Array:
+    """A row for each picture, which has one patch after another. Pixels beyond the last patch are left out."""
+    worlds, height, width, channels = pictures.shape
+    lines = pictures[:, : height // PATCH * PATCH, : width // PATCH * PATCH].reshape(
+        worlds, -1, PATCH, width // PATCH * PATCH * channels
+    )
+    return lines.view(f"V{PATCH * channels}").swapaxes(2, 3).copy().view(np.uint8).reshape(worlds, -1)
+
+
 class PatchEncoder(Encoder):
-    """One convolution whose windows do not overlap, so that it is a single product of matrices."""
+    """A convolution whose windows do not overlap, so that it is one product of matrices. See `in_patches`."""
 
     def __init__(self, height: int, width: int, channels: int) -> None:
-        self._shape, self._rows, self._columns = (height, width * channels), height // PATCH, width // PATCH
-        self._line = PATCH * channels
-        self.each = Linear(PATCH * self._line, PATCH_CHANNELS)
-        self.outputs = self._rows * self._columns * PATCH_CHANNELS
+        self._patch = PATCH * PATCH * channels
+        self.each = Linear(self._patch, PATCH_CHANNELS)
+        self.outputs = (height // PATCH) * (width // PATCH) * PATCH_CHANNELS
 
     def __call__(self, inputs: Values) -> Values:
-        whole = inputs.reshape(-1, *self._shape)[:, : self._rows * PATCH, : self._columns * self._line]
-        patches = whole.reshape(-1, PATCH, self._columns, self._line).swapaxes(1, 2)
-        return relu(self.each(patches.reshape(-1, PATCH * self._line) / 128 - 1)).reshape(-1, self.outputs)
+        weight, bias = self.each.weight / 128, self.each.bias - self.each.weight.sum(axis=1)  # from -1 to 1
+        return relu(linear(inputs.reshape(-1, self._patch), weight, bias, False)).reshape(-1, self.outputs)
 
 
 class PlaneEncoder(Encoder):

@@ -129,7 +129,8 @@ class _Trainable(nn.Module):
         self._network = network
 
     def forward(self, inputs: Tensor) -> Tensor:
-        outputs: Tensor = self._network(inputs.float())
+        is_exact = inputs.dtype == torch.uint8 and torch.is_autocast_enabled("cpu")  # and half the size
+        outputs: Tensor = self._network(inputs.bfloat16() if is_exact else inputs.float())
         return outputs
 
 

@@ -28,16 +28,16 @@ COLUMNS = "steps", "learning_rate", "entropy", "gamma", "gae_lambda", "critic_la
 BY_FORM = {
     "vector": (12_000_000, 0.006, 0.05, 0.97, 0.8, None),
     "vector and opponent": (12_000_000, 0.006, 0.02, 0.998, 0.95, None),  # the reward comes after the round
-    "picture": (2_000_000, 0.002, 0.05, 0.97, 0.8, None),
+    "picture": (2_000_000, 0.004, 0.05, 0.97, 0.8, None),
     "entities": (22_000_000, 0.016, 0.9, 0.94, 0.3, 0.5),
     "board": (90_000_000, 0.008, 0.4, 0.995, 0.85, None),
     "colors": (18_000_000, 0.012, 0.4, 0.85, 0.2, 0.5),
     "colors and cursor": (8_000_000, 0.008, 0.08, 0.995, 0.8, 0.9),
 }
 EXCEPTIONS: dict[str, dict[str, Any]] = {
-    "vector": {"layers": [128, 64], "novelty": 0.1, "sticky": 0.3, "final_entropy": 0.02, "play": "greedy"},
+    "vector": {"layers": [128, 64], "novelty": 0.1, "sticky": 0.5, "final_entropy": 0.02, "play": "greedy"},
     "vector and opponent": {"layers": [128, 64], "novelty": 0.03, "worlds": 256, "rollout_steps": 64},
-    "picture": {"layers": [128, 64], "batch_size": 512, "bfloat16": True},
+    "picture": {"layers": [128, 64], "batch_size": 1024, "bfloat16": True},
     "entities": {
         "layers": [64, 64],
         "worlds": 1024,

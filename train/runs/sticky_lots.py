@@ -7,19 +7,23 @@ import numpy as np
 
 from pocket_arcade.envs.core.state import Array
 
-LONGEST_HOLD = 64.0  # steps, on average. Each sticky world has its own, from 1 up to this.
+LONGEST_HOLD = 100  # steps. A hold lasts n or more with a chance of 1 / n (Dabney et al., 2021).
 
 
 class StickyLots:
     """The first `share` of the worlds are sticky."""
 
     def __init__(self, worlds: int, seed: int) -> None:
-        self.share, self._rng, self._kept = 0.0, np.random.default_rng(seed), np.zeros(worlds)
-        self._keeping = 1 - LONGEST_HOLD ** -np.random.default_rng(0).random(worlds)
+        self.share, self._rng = 0.0, np.random.default_rng(seed)
+        self._kept, self._steps_left = np.zeros(worlds), np.zeros(worlds)
 
     def random(self, size: tuple[int]) -> Array:
         """As a `Generator`'s."""
-        lots, count = self._rng.random(size), int(self.share * len(self._kept))
-        keeps = self._rng.random((count,)) < self._keeping[:count]
-        lots[:count] = self._kept[:count] = np.where(keeps, self._kept[:count], lots[:count])
+        lots = self._rng.random(size)
+        if count := int(self.share * len(self._kept)):
+            anew = np.flatnonzero(self._steps_left[:count] < 1)
+            self._kept[anew] = lots[anew]
+            self._steps_left[anew] = 1 / np.maximum(self._rng.random((len(anew),)), 1 / LONGEST_HOLD)
+            self._steps_left -= 1
+            lots[:count] = self._kept[:count]
         return lots
