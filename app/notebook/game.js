@@ -98,9 +98,9 @@ class Link {
   }
 
   async receive(answer, [patch]) {
-    if (answer.whole || answer.picture === this.picture.number + 1) {
+    if (answer.whole || (patch && answer.picture === this.picture.number + 1)) {
       this.picture.number = answer.picture;
-      if (patch) await this.picture.apply(patch);
+      await this.picture.apply(patch);
     } else if (answer.picture !== this.picture.number) {
       this.picture.number = NaN;
     }

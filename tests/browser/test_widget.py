@@ -26,7 +26,7 @@ def mine(obs, info, seen=[]):
 """
 LOSSY = """
 def lossy(reply, patches, send=game.send):
-    if reply["picture"] != 2 or reply["whole"]:
+    if reply["whole"] or not patches:
         send(reply, patches)
 game.send = lossy
 """
@@ -245,7 +245,7 @@ def test_a_slow_link_or_a_busy_kernel_piles_nothing_up(notebook):
     assert not any(actions())
 
 
-def test_a_lost_picture_is_made_good(notebook):
+def test_lost_pictures_are_made_good(notebook):
     notebook.play('"Puzzle8-v0", seed=1')
     env, _, info = twin("Puzzle8-v0")
     notebook.value("0", after=LOSSY)
