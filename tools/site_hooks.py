@@ -40,7 +40,10 @@ def front_page() -> str:
     section = CODE_OR_LINK.sub(
         lambda found: f"](docs/{found['path']}" if found["path"] else found[0], results.partition("\n## ")[0]
     )
-    introduction = "How well do common learners do on [the tasks of protocol 2](docs/protocol.md)?"
+    introduction = (
+        "How well do common learners do on [the tasks of protocol 2](docs/protocol.md)?\n\n"
+        "![The references' scores on each question](docs/media/protocol-questions.png)"
+    )
     return f"{opening}\n## Reference results\n\n{introduction}\n{section}{heading}{rest}"
 
 

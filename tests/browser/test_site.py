@@ -18,6 +18,7 @@ SITE, PHONE = ROOT / "build" / "site", {"width": 375, "height": 740}
 
 @pytest.fixture(scope="module")
 def address():
+    assert (SITE / "index.html").exists(), "run `make docs`"
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=SITE)) as server:
         threading.Thread(target=server.serve_forever).start()
         yield f"http://127.0.0.1:{server.server_port}/"
