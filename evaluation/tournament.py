@@ -6,11 +6,11 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from pocket_arcade.agents.policies.policy import Policy
 from pocket_arcade.envs.core.game import make_game
 from pocket_arcade.envs.core.options import seed_number, whole_number
+from pocket_arcade.envs.waiting import progress_bar
 from pocket_arcade.evaluation.elo import ratings
 from pocket_arcade.evaluation.episodes import play_policy
 from pocket_arcade.evaluation.intervals import share_interval
@@ -66,17 +66,21 @@ def _play_pair(
     return int(played.successes.sum()), int(np.count_nonzero(played.returns < 0))
 
 
+def require_plain_rounds(env_id: str, options: dict[str, Any]) -> None:
+    if "opponent" in options:
+        raise ValueError("the agents are each other's opponents, so there is no option opponent")
+    make_game(env_id, options)
+    if options.get("damage_reward"):
+        raise ValueError("wins alone count here, so leave out damage_reward")
+
+
 def round_robin(
     env_id: str, policies: dict[str, Policy], rounds: int, seed: int, options: dict[str, Any]
 ) -> Tournament:
     rounds, seed = whole_number("rounds", rounds, 1, MAX_ROUNDS), seed_number(seed)
     if not 2 <= len(policies) <= MAX_AGENTS:
         raise ValueError(f"a tournament needs 2 to {MAX_AGENTS} agents, not {len(policies)}")
-    if "opponent" in options:
-        raise ValueError("the agents are each other's opponents, so there is no option opponent")
-    make_game(env_id, options)
-    if options.get("damage_reward"):
-        raise ValueError("a tournament counts wins alone, so leave out damage_reward")
+    require_plain_rounds(env_id, options)
     for policy in policies.values():  # what cannot play is refused before the first round
         policy.require_found([env_id])
         if policy.adapted.takes_batches and not policy.adapted.holds_env:
@@ -85,9 +89,13 @@ def round_robin(
     names, players = list(policies), list(policies.values())
     wins = np.zeros((len(names), len(names)), np.int64)
     pairs = list(combinations(range(len(names)), 2))
-    for number, (one, other) in enumerate(tqdm(pairs, unit=" pairs", delay=1, leave=False, disable=None)):
-        seeds = derive_seeds(seed, Stream.EVALUATION, rounds, number)
-        wins[one, other], wins[other, one] = _play_pair(env_id, options, players[one], players[other], seeds)
+    with progress_bar("Playing the tournament", len(pairs), "pairs") as bar:
+        for number, (one, other) in enumerate(pairs):
+            seeds = derive_seeds(seed, Stream.EVALUATION, rounds, number)
+            wins[one, other], wins[other, one] = _play_pair(
+                env_id, options, players[one], players[other], seeds
+            )
+            bar.update()
 
     draws = rounds - wins - wins.T
     elo, low, high = ratings(wins, draws, seed)

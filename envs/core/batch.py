@@ -27,6 +27,7 @@ class Snapshot(NamedTuple):
 
     data: bytes
     seal: int
+    memory: Any = None  # of an opponent policy
 
 
 def _holds_boards(value: Any, count: int) -> bool:
@@ -241,7 +242,10 @@ class Batch(Generic[GameT]):
 
     def snapshot(self) -> Snapshot:
         self.require_started()
-        return self._sealed(self._arrays)
+        snapshot, opponent = self._sealed(self._arrays), getattr(self.game, "opponent", None)
+        if opponent is not None and hasattr(opponent, "remember"):
+            return snapshot._replace(memory=opponent.remember(self.state))
+        return snapshot
 
     def snapshot_of(self, state: Any) -> Snapshot:
         """For another state with these rules, and as many worlds."""
@@ -267,6 +271,10 @@ class Batch(Generic[GameT]):
             offset += array.nbytes
         if future is not None:
             self._seed(slice(None), future)
+        if snapshot.memory is not None and hasattr(
+            opponent := getattr(self.game, "opponent", None), "recall"
+        ):
+            opponent.recall(snapshot.memory)
         self.started = True
 
 

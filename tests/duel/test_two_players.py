@@ -13,7 +13,7 @@ from pocket_arcade.agents import make_agent
 from pocket_arcade.envs.duel.combat import ACTION, FACING, PAD, X
 from pocket_arcade.envs.duel.rules import OWN
 from pocket_arcade.envs.duel.scripts import pad_number
-from pocket_arcade.play import Session
+from pocket_arcade.session import Session
 
 PLAYERS = "player_0", "player_1"
 
