@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
@@ -18,6 +18,7 @@ from pocket_arcade.envs.core.loop import StepLoop
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.core.threads import ThreadPool
 from pocket_arcade.envs.core.vector import ArcadeVectorEnv
+from pocket_arcade.envs.waiting import progress_bar
 from pocket_arcade.evaluation.faults import ask, checked_actions
 from pocket_arcade.evaluation.single_worlds import Noise, SingleWorlds
 from pocket_arcade.evaluation.stand_in import StandIn
@@ -57,12 +58,8 @@ def _joined(parts: Sequence[Played]) -> Played:
     )
 
 
-def _progress_bar(episodes: int, label: str | None) -> "tqdm[Any]":
-    """With a label, it appears on a terminal if the episodes take a while."""
-    hidden = None if label else True
-    return tqdm(
-        total=episodes, desc=label, unit=" episodes", delay=1, leave=False, disable=hidden, miniters=0
-    )
+def _progress_bar(episodes: int, label: str | None) -> AbstractContextManager[Any]:
+    return progress_bar(f"Playing {label}", episodes, "episodes") if label else tqdm(disable=True)
 
 
 def _compact_type(batch: Batch[Any]) -> Any:

@@ -13,6 +13,7 @@ from pathlib import Path
 from pocket_arcade.agents.policies.card import BEST_FILE, CARD_FILE, read_card
 from pocket_arcade.agents.policies.kept_files import FILES_FOLDER
 from pocket_arcade.envs.registry import listings
+from pocket_arcade.train.runs.algorithms import agent_name
 from pocket_arcade.train.runs.folder import EVALUATION_FILE
 
 
@@ -22,7 +23,7 @@ def ship(*runs: Path) -> Path:
     results = {run: json.loads((run / EVALUATION_FILE).read_text()) for run in runs}
     run = sorted(runs, key=lambda run: results[run]["mean_return"])[(len(runs) - 1) // 2]
     card = read_card(run)
-    name = card.algo + "-raw" * ("observation" in card.options)
+    name = agent_name(card.algo, "observation" in card.options)
     folder = listings()[card.id].spec.data_path() / "shipped" / card.id / name
     folder.mkdir(parents=True, exist_ok=True)
     for file in (BEST_FILE, CARD_FILE):

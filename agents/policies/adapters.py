@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable
@@ -18,11 +19,13 @@ from pocket_arcade.agents.policies import users_code
 from pocket_arcade.agents.policies.base import Agent, AnyEnv
 from pocket_arcade.agents.policies.catalog import is_sb3_file, named_agent
 from pocket_arcade.envs.core.batch import batches_of
+from pocket_arcade.envs.core.options import whole_number
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.extras import needing_extra
 
 UNKNOWN = "not stated"
 FilePath: TypeAlias = str | os.PathLike[str]
+_NO_SEARCH = "has no search budget; only an agent that was trained with search or value has one"
 _FORMS = "an agent's name, a function (obs, info), an object or class with act(obs, info), or an SB3 model"
 
 
@@ -54,7 +57,8 @@ def adapt(source: Any, batched: bool, vec_normalize: FilePath | None) -> Adapted
     if vec_normalize is not None:
         raise ValueError(f"VecNormalize statistics belong to an SB3 model, and {name_of(source)} is not one")
     if isinstance(source, str | os.PathLike):
-        return Adapted(lambda env, seed: named_agent(source, env, seed), True, ours=source)
+        name, budget = _name_and_budget(source)
+        return Adapted(lambda env, seed: _budgeted(name, budget, env, seed), True, ours=name)
     if isinstance(source, type):
         return _adapt_class(source, batched)
     if hasattr(source, "act") and isinstance(own := getattr(source, "env", None), gym.Env | VectorEnv):
@@ -66,6 +70,32 @@ def adapt(source: Any, batched: bool, vec_normalize: FilePath | None) -> Adapted
     if callable(source) or hasattr(source, "act"):
         return Adapted(lambda env, _: CodeAgent(env, source, batched), batched)
     raise ValueError(f"a policy is {_FORMS}; this is of the type {type(source).__name__}")
+
+
+def with_budget(name: Any, budget: int | None) -> Any:
+    """The name of one of our agents, with its search budget in it, as in "search@100"."""
+    if budget is None:
+        return name
+    if isinstance(name, Agent) and name.made_from:
+        name = name.made_from[0]
+    if not isinstance(name, str | os.PathLike) or users_code.names_code(name) or is_sb3_file(name):
+        raise ValueError(f"{name_of(name)} {_NO_SEARCH}")
+    return f"{_name_and_budget(name)[0]}@{whole_number('budget', budget, 0, sys.maxsize)}"
+
+
+def _name_and_budget(source: FilePath) -> tuple[FilePath, int | None]:
+    parts = re.fullmatch(r"(.+)@([0-9]{1,20})", str(source))
+    is_path = os.path.exists(os.path.expanduser(source))  # noqa: PTH110, PTH111
+    return (source, None) if parts is None or is_path else (parts[1], int(parts[2]))
+
+
+def _budgeted(name: FilePath, budget: int | None, env: AnyEnv, seed: Any) -> Agent:
+    agent = named_agent(name, env, seed)
+    if budget is not None:
+        if not hasattr(agent, "use_budget"):
+            raise ValueError(f"{name} {_NO_SEARCH}")
+        agent.use_budget(budget)
+    return agent
 
 
 def _is_instance(value: Any, module: str, name: str) -> bool:

@@ -19,9 +19,19 @@ NETWORKS = (
     "mlp",  # an output for each choice or, clipped to the space, for each continuous action
     "squashed",  # an MLP under tanh
     "lstm",  # the first of the layers is an LSTM
+    "sparse",  # the game's features for the compiled MLP
     "cost-to-go",  # searched with, by the game's `value.py`
     "move-costs",  # the same, with an output for the board after each move
 )
+
+
+@dataclass(frozen=True)
+class Planning:
+    """The keywords of `search` that an agent plays with."""
+
+    budget: int
+    gamma: float
+    chance_gamma: float
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,7 @@ class Card:
     play: str
     memory: str
     command: str  # that trained it
+    search: Planning | None = None  # for an agent that plans with its network
 
     @property
     def searches(self) -> bool:

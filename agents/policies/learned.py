@@ -35,7 +35,7 @@ def _as_trained(game: Game[Any], card: Card) -> Game[Any]:
 
 
 def _network_for(card: Card, features: Features[Any]) -> Network:
-    if card.network in ("game", "general"):
+    if card.network in ("game", "general", "sparse"):
         return features.network(card.layers)
     if card.network != "lstm":
         return features.plain_network(card.layers, features.choices)
@@ -84,11 +84,8 @@ class LearnedAgent(Agent):
             return self._own_observations(given)
         space: Any = batches_of(self._env)[0].observation_space
         scaled = space.dtype == np.uint8 and given.dtype.kind == "f"
-        if (
-            given.shape[1:] != space.shape
-            or scaled
-            or not ((space.low <= given) & (given <= space.high)).all()
-        ):
+        low, high = (0, space.n - 1) if isinstance(space, spaces.Discrete) else (space.low, space.high)
+        if given.shape[1:] != space.shape or scaled or not ((low <= given) & (given <= high)).all():
             raise ValueError("a learned agent needs the game's own observations, unchanged by wrappers")
         return np.array(given, space.dtype, order="C")
 
@@ -147,7 +144,7 @@ def require_fit(card: Card, game: Game[Any]) -> None:
     trained = game
     with suppress(OSError, ValueError):  # its options may name a file that has since moved
         trained = type(game).from_options(listing.options | card.options)
-    here, there = features.layout(), features_for(_as_trained(trained, card)).layout()
+    here, there = features.layout(), features_for(_as_trained(trained, card), card.network).layout()
     for name in here:
         if here[name] != there[name]:
             raise ValueError(
@@ -161,7 +158,11 @@ def load_agent(card: Card, weights: Path, env: AnyEnv, seed: int | None) -> Agen
     agent: LearnedAgent
     try:
         require_fit(card, game)
-        if card.searches:
+        if card.search is not None:
+            from pocket_arcade.agents.planning.agent import SearchAgent
+
+            agent = SearchAgent(env, card, seed)
+        elif card.searches:
             agent = game.spec.load("cost_to_go").ValueAgent(env, card)
         else:
             agent = NetworkAgent(env, card, seed)

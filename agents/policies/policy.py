@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pocket_arcade.agents.policies import users_code
-from pocket_arcade.agents.policies.adapters import Adapted, adapt, name_of
+from pocket_arcade.agents.policies.adapters import Adapted, adapt, name_of, with_budget
 from pocket_arcade.agents.policies.base import Agent, AnyEnv
 from pocket_arcade.agents.policies.catalog import agent_names, find_weights, trained_options
 from pocket_arcade.envs.core.options import flag
@@ -88,12 +88,15 @@ def make_agent(
     seed: int | None = None,
     *,
     vec_normalize: str | os.PathLike[str] | None = None,
+    budget: int | None = None,
 ) -> Agent:
     """The agent "expert", "heuristic" or "random", a shipped one, or a run's folder.
 
     It also takes a saved SB3 model, `FILE.py:NAME` and `MODULE:NAME`, all of which run code. `seed` fixes the
     draws of an agent that samples. `vec_normalize` is the file of an SB3 model's `VecNormalize` statistics.
+    `budget` replaces the search budget of an agent that plans, as the name "search@100" does anywhere.
     """
+    name = with_budget(name, budget)
     agent = adapt(name, False, vec_normalize).make(env, seed)
     agent.made_from = name, vec_normalize
     return agent

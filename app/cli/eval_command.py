@@ -42,8 +42,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Measure each agent against random and expert play."""
-    from tqdm import trange
-
+    from pocket_arcade.envs.waiting import progress_bar
     from pocket_arcade.evaluation import scoring
     from pocket_arcade.evaluation.optimality import Optimum
     from pocket_arcade.train.runs.folder import write_table
@@ -65,9 +64,10 @@ def command(
     if rows is not None:
         write_table(rows, result.rows)
     if regrets is not None:
-        steps = [
-            {"episode": episode, "seed": result.seeds[episode], "step": step, "regret": regret}
-            for episode in trange(episodes, desc="regrets", delay=1, leave=False, disable=None)
-            for step, regret in enumerate(result.regrets(episode).tolist())
-        ]
+        steps = []
+        with progress_bar("Working out the regrets", episodes, "episodes") as bar:
+            for episode, own_seed in enumerate(result.seeds):
+                for step, regret in enumerate(result.regrets(episode).tolist()):
+                    steps.append({"episode": episode, "seed": own_seed, "step": step, "regret": regret})
+                bar.update()
         write_table(regrets, steps)

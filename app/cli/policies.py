@@ -30,6 +30,11 @@ _HOW_TO_CALL = (
         metavar="FILE",
         help="The VecNormalize statistics of an SB3 model, or none.",
     ),
+    click.option(
+        "--budget",
+        type=click.IntRange(0),
+        help="The positions that a search agent judges for each step; --agent search@100 says the same.",
+    ),
 )
 
 
@@ -58,7 +63,10 @@ def policy_options(
 
     def decorate(command: Command) -> Command:
         @wraps(command)
-        def run(agents: Any, batched: bool, wrappers: Any, vec_normalize: Any, **others: Any) -> Any:
+        def run(
+            agents: Any, batched: bool, wrappers: Any, vec_normalize: Any, budget: Any, **others: Any
+        ) -> Any:
+            from pocket_arcade.agents.policies.adapters import with_budget
             from pocket_arcade.agents.policies.policy import Policy
 
             if most is not None and len(agents) > most:
@@ -67,9 +75,10 @@ def policy_options(
                 )
             if vec_normalize is not None and len(agents) > 1:
                 raise ValueError("--vec-normalize belongs to one model, so it needs a single --agent")
-            return command(
-                policies=[Policy(name, batched, wrappers, vec_normalize) for name in agents], **others
-            )
+            policies = [
+                Policy(with_budget(name, budget), batched, wrappers, vec_normalize) for name in agents
+            ]
+            return command(policies=policies, **others)
 
         decorated = showing_policy_errors(run)
         for option in reversed(_HOW_TO_CALL):

@@ -25,11 +25,12 @@ def command(env_id: str, out: Path | None, device: str, resume: bool, as_json: b
     from pocket_arcade.envs.extras import needing_extra
     from pocket_arcade.evaluation.result import describe
     from pocket_arcade.train.runs import folder as run_folder
+    from pocket_arcade.train.runs.algorithms import agent_name
     from pocket_arcade.train.runs.request import Request, make_plan, resumed_plan
     from pocket_arcade.train.runs.trials import poor_prospects
 
     request = Request(env_id, **asked)
-    kind = f"{request.algo or 'ppo'}{'-raw' if request.features == 'raw' else ''}"
+    kind = agent_name(request.algo or "ppo", request.features == "raw")
     folder = out or Path("runs", f"{env_id}-{kind}-{request.seed or 0}")
     if resume and run_folder.holds_run(folder):
         stored = run_folder.read_plan(folder)

@@ -10,7 +10,7 @@ import numpy as np
 
 from pocket_arcade.envs.core.batch import Batch
 from pocket_arcade.envs.core.rng import mix
-from pocket_arcade.envs.core.state import Array, join_worlds, take_worlds
+from pocket_arcade.envs.core.state import Array, copy_state, join_worlds, take_worlds, world_range
 from pocket_arcade.envs.jit.kernel import kernel
 
 
@@ -29,7 +29,7 @@ def _absorb(words: Array, keys: Array) -> None:
         keys[row] = key
 
 
-def _hash_rows(arrays: Iterable[Array], count: int) -> Array:
+def hash_rows(arrays: Iterable[Array], count: int) -> Array:
     keys = np.ones(count, np.uint64)
     for array in arrays if count else ():
         data = np.ascontiguousarray(array).reshape(count, -1).view(np.uint8)
@@ -56,6 +56,8 @@ class States:
         return f"<{len(self):,} states of {self._batch.game.name}>"
 
     def __getitem__(self, index: Any) -> States:
+        if isinstance(index, slice) and index.step is None:  # no state changes, so the two can share memory
+            return States(self._batch, world_range(self._arrays, *index.indices(len(self))[:2]))
         if isinstance(index, slice):
             rows = np.arange(*index.indices(len(self)))
         else:
@@ -77,6 +79,16 @@ class States:
             raise ValueError("expected at least one batch of states to join")
         batch = parts[0]._batch
         return States(batch, join_worlds([arrays_for(batch, part) for part in parts]))
+
+    def with_futures(self, seeds: Any) -> States:
+        """The states with new futures, from one whole number each, and a guess at whatever the game hides."""
+        given = np.asarray(seeds)
+        if given.shape != (len(self),) or (given.size and given.dtype.kind not in "iu"):
+            raise ValueError(f"expected {len(self)} seeds, each a whole number")
+        arrays = copy_state(reseeded(self, given)._arrays)
+        if len(self):
+            self._batch.game.hide(arrays)
+        return States(self._batch, arrays)
 
     @cached_property
     def observation(self) -> Array:
@@ -109,7 +121,13 @@ class States:
     @cached_property
     def key(self) -> Array:
         """A uint64 hash that is equal for equal positions, whatever the step count and the random stream."""
-        return _read_only(_hash_rows(self._batch.game.position(self._arrays), len(self)))
+        return _read_only(hash_rows(self._batch.game.position(self._arrays), len(self)))
+
+
+def reseeded(states: States, seeds: Array) -> States:
+    """Other random streams, which are equal for equal seeds. All else is shared."""
+    episodes = states._arrays.episodes._replace(rng=hash_rows([seeds.astype(np.uint64)], len(seeds)))
+    return States(states._batch, states._arrays._replace(episodes=episodes))
 
 
 def arrays_for(batch: Batch[Any], states: States) -> Any:

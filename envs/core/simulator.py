@@ -9,7 +9,7 @@ import numpy as np
 
 from pocket_arcade.envs.core.batch import Batch, batches_of
 from pocket_arcade.envs.core.budget import Budget
-from pocket_arcade.envs.core.game import make_game
+from pocket_arcade.envs.core.game import Game, make_game
 from pocket_arcade.envs.core.options import seed_number
 from pocket_arcade.envs.core.search_states import States, arrays_for
 from pocket_arcade.envs.core.state import Array, copy_state, join_worlds, leaves, take_worlds
@@ -28,7 +28,9 @@ class Simulator:
     """
 
     def __init__(self, env_id: str, **options: Any) -> None:
-        game = make_game(load_id(env_id), options)
+        self._simulate(make_game(load_id(env_id), options))
+
+    def _simulate(self, game: Game[Any]) -> None:
         self._batch = Batch(game, 1)
         if not self._batch.action_count:
             raise ValueError("a Simulator needs discrete actions")
@@ -108,6 +110,12 @@ class Simulator:
             take_worlds(arrays, parents), actions, np.ones(children, np.bool_), seed
         )
         return after, parents, actions, rewards
+
+    def by_chance(self, states: States, children: States, parents: Array) -> Array:
+        """True for each child of `expand` whose step drew a random number. The others are certain."""
+        before, after = (arrays_for(self._batch, each).episodes.rng for each in (states, children))
+        drew: Array = before[parents] != after
+        return drew
 
     def _advance(self, arrays: Any, actions: Array, active: Array, seed: int | None) -> tuple[States, Array]:
         if Budget.current is not None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pocket_arcade.agents.policies.catalog import shipped_agents
 from pocket_arcade.envs.files.formats import Format
 from pocket_arcade.envs.registry import listings
+from pocket_arcade.train.runs.algorithms import agent_name
 from pocket_arcade.train.runs.plan import Plan
-from pocket_arcade.train.runs.recipe import RAW
 
 TRIALS_FILE, TRIALS_FORMAT = "trials.json", Format("recipe trials")
 
@@ -39,7 +39,7 @@ def recorded_trials(env_id: str) -> dict[str, Trial]:
 
 def poor_prospects(plan: Plan) -> str | None:
     """A warning, if the trial of this id and algorithm ended no better than random play."""
-    table = plan.algo + RAW * bool(plan.options.get("observation"))
+    table = agent_name(plan.algo, bool(plan.options.get("observation")))
     trial = recorded_trials(plan.id).get(table)
     if trial is None or trial.learned:
         return None

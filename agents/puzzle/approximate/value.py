@@ -45,6 +45,10 @@ class ValueAgent(LearnedAgent):
         self._beam = beam
         self._plans: dict[int, dict[bytes, int]] = {}  # for each world, the action at each board on its way
 
+    def use_budget(self, budget: int) -> None:
+        self._beam = whole_number("the budget of a value agent", budget, 1, MAX_BEAM)
+        self.memory = f"the plan from a beam search {budget:,} wide"
+
     def _act_on_batch(self, observations: Array, masks: Array | None) -> Array:
         if batches_of(self._env)[0].game.common.observation is None:
             boards = self._own_observations(observations)

@@ -1,0 +1,1 @@
+"""Search with a learned value, for any game with discrete actions."""
