@@ -61,7 +61,7 @@ def update_baselines(named: list[str]) -> None:
 
 
 def evaluations(env_id: str) -> dict[str, dict]:
-    folders = shipped_agents(env_id)
+    folders = {folder.name: folder for folder in shipped_agents(env_id).values()}  # ppo may be ppo-raw
     return {name: json.loads((folder / "evaluation.json").read_text()) for name, folder in folders.items()}
 
 

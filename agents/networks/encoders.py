@@ -45,12 +45,12 @@ class PixelEncoder(Encoder):
 
 
 def in_patches(pictures: Array) -> Array:
-    """A row for each picture, which has one patch after another. Pixels beyond the last patch are left out."""
+    """A row for each picture, with one patch after another. Pixels beyond the last patch are left out."""
     worlds, height, width, channels = pictures.shape
-    lines = pictures[:, : height // PATCH * PATCH, : width // PATCH * PATCH].reshape(
-        worlds, -1, PATCH, width // PATCH * PATCH * channels
-    )
-    return lines.view(f"V{PATCH * channels}").swapaxes(2, 3).copy().view(np.uint8).reshape(worlds, -1)
+    height, width = height - height % PATCH, width - width % PATCH
+    lines = pictures[:, :height, :width].reshape(worlds, height // PATCH, PATCH, width * channels)
+    patches = lines.view(f"V{PATCH * channels}").swapaxes(2, 3).copy()  # a patch's line moves as one item
+    return patches.view(np.uint8).reshape(worlds, height * width * channels)
 
 
 class PatchEncoder(Encoder):

@@ -18,9 +18,10 @@ UNTRAINED = ("expert", "heuristic", "random")
 
 
 def shipped_agents(env_id: str) -> dict[str, Path]:
-    """The folder of each trained agent that comes with an id."""
+    """The folder of each trained agent of an id. Where designed features gain nothing, ppo is ppo-raw."""
     folder = listings()[env_id].spec.data_path("shipped", env_id) if env_id in listings() else None
-    return {card.parent.name: card.parent for card in sorted(folder.glob(f"*/{CARD_FILE}"))} if folder else {}
+    found = {card.parent.name: card.parent for card in folder.glob(f"*/{CARD_FILE}")} if folder else {}
+    return dict(sorted((({"ppo": found["ppo-raw"]} if "ppo-raw" in found else {}) | found).items()))
 
 
 def _game_agents(env_id: str) -> Mapping[str, Any]:

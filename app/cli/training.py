@@ -108,7 +108,7 @@ def training_options(function: Callable[..., Any]) -> Callable[..., Any]:
         click.option(
             "--features",
             type=click.Choice(("designed", "raw"), case_sensitive=False),
-            help="raw: a plain observation, and no shaping. [default: designed]",
+            help="raw: a plain observation, and no shaping. [default: the recipe's]",
         ),
         click.option("--recipe", metavar="FILE", help="A TOML file of settings, over the id's own."),
         click.option("--minutes", type=float, help="Train for this long."),

@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from pocket_arcade.agents.aids.features import features_for
+from pocket_arcade.agents.networks.encoders import PATCH, PatchEncoder, in_patches
 from pocket_arcade.agents.networks.sparse import bags_of
 from pocket_arcade.agents.networks.sparse_mlp import FlatMlp
 from pocket_arcade.agents.networks.trainable import run_dense_layers, trainable
@@ -144,3 +145,14 @@ def test_a_grid_that_does_not_fit_its_game_is_refused(monkeypatch, changes, caus
     monkeypatch.setattr("pocket_arcade.agents.aids.features.make_observation", lambda *_: planes)
     with pytest.raises(ValueError, match=cause):
         features_for(game, "general").network([16])
+
+
+@pytest.mark.parametrize("side", [32, 30])
+def test_a_small_pictures_patches_are_a_convolution(side):
+    torch.manual_seed(0)
+    pictures = np.random.default_rng(0).integers(256, size=(3, side, side, 3), dtype=np.uint8)
+    module = trainable(encoder := PatchEncoder(side, side, 3))
+    weight = encoder.each.weight.reshape(-1, PATCH, PATCH, 3).permute(0, 3, 1, 2)
+    centred = torch.as_tensor(pictures).permute(0, 3, 1, 2) / 128 - 1
+    expected = torch.conv2d(centred, weight, encoder.each.bias, PATCH).relu().permute(0, 2, 3, 1).flatten(1)
+    torch.testing.assert_close(module(torch.as_tensor(in_patches(pictures))), expected, atol=1e-5, rtol=1e-4)

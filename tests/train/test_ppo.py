@@ -14,6 +14,7 @@ from pocket_arcade.train.runs.novelty import Novelty
 from pocket_arcade.train.runs.request import Request, learner_class, make_plan
 from pocket_arcade.train.runs.reward_scale import RewardScale
 from pocket_arcade.train.runs.self_imitation import LEAD_UP_STEPS, lead_ups
+from pocket_arcade.train.runs.sticky_lots import StickyLots
 
 IDS = [env_id for spec in OUR_GAMES for env_id in spec.ids]
 
@@ -86,10 +87,10 @@ def test_ids_whose_observations_have_one_form_have_one_recipe():
     assert recipe("Puzzle8-v0", rows=4, columns=4) == recipe("Puzzle15-v0") == recipe("Puzzle15Tap-v0")
     assert recipe("Match3-v0") == recipe("Match3Combo-v0") != recipe("Match3Swap-v0")
     assert recipe("Match3Swap-v0", rows=12, columns=12) == recipe("Match3Levels-v0")
-    assert recipe("Duel-v0")[0] == recipe("CommandInput-v0")[0] == recipe("Match3-v0", observation="flat")[0]
+    assert recipe("CommandInput-v0")[0] == recipe("Match3-v0", observation="flat")[0]
 
 
-@pytest.mark.parametrize("shape", [(48, 16), (16, 48)])
+@pytest.mark.parametrize("shape", [(48, 16), (16, 48), (64, 600)])
 def test_muons_update_is_near_the_orthogonal_factor(shape):
     matrix = torch.randn(shape, generator=torch.Generator().manual_seed(0)) * 1e-4
     left, _, right = torch.linalg.svd(matrix, full_matrices=False)
@@ -100,6 +101,22 @@ def test_rewards_of_any_size_come_to_one_scale():
     rewards, ended = np.ones((4, 2)), np.array([[False] * 2, [True] * 2] * 2)
     assert RewardScale(2, 0.5).update(10 * rewards, ended) == pytest.approx(np.sqrt((10**2 + 15**2) / 2))
     assert RewardScale(2, 0.5).update(0 * rewards, ended) == 1
+
+
+def test_a_rare_reward_keeps_its_own_size():
+    ended = np.arange(500)[:, None] == 499
+    assert RewardScale(1, 0.99).update(-7.0 * ended, ended) == pytest.approx(7)
+
+
+def test_sticky_worlds_hold_a_lot_for_n_steps_with_a_chance_of_one_in_n():
+    source = StickyLots(200, 0)
+    source.share = 0.5
+    lots = np.array([source.random((200,)) for _ in range(2000)])
+    changes = np.diff(lots, axis=0).T != 0
+    holds = np.concatenate([np.diff(np.flatnonzero(world)) for world in changes[:100]])
+    assert [(holds >= n).mean() * n for n in (1, 2, 10, 45)] == pytest.approx([1] * 4, rel=0.12)
+    assert changes[100:].all()
+    assert np.quantile(lots[:, :100], [0.1, 0.5, 0.9]) == pytest.approx([0.1, 0.5, 0.9], abs=0.03)
 
 
 def test_an_input_is_new_again_beside_another_flag():
@@ -123,3 +140,7 @@ def test_a_short_run_still_makes_hundreds_of_updates(env_id):
     )
     assert 200_000 / short["batch_size"] >= 500 > 200_000 / whole["batch_size"]
     assert short["worlds"] * short["rollout_steps"] == 4 * short["batch_size"]
+    for length in ({"tuned": {"steps": 200_000}}, {"minutes": 0.02}):
+        assert (
+            make_plan(Request(env_id, features="raw", **length)).settings["batch_size"] == short["batch_size"]
+        )

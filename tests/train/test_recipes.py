@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pocket_arcade.train.runs.ppo_settings import PpoSettings
-from pocket_arcade.train.runs.request import Request, make_plan
+from pocket_arcade.train.runs.request import Request, make_plan, resumed_plan
+from pocket_arcade.train.runs.training_env import TrainingEnv
 
 CLEAN = "[ppo]\nlearning_rate = 0.002\nlayers = [8, 8]\n[ppo.aids]\npass_rate = 0.5\n"
 
@@ -27,7 +28,7 @@ def plan_from(folder, text, **tuned):
 def test_a_recipe_lies_over_the_ids_own_and_under_the_flags(tmp_path, text):
     plan = plan_from(tmp_path, text, epochs=3)
     assert [plan.settings[name] for name in ("learning_rate", "layers", "epochs")] == [0.002, [8, 8], 3]
-    assert (plan.aids["pass_rate"], plan.aids["last_scramble"], plan.settings["gamma"]) == (0.5, 30, 0.98)
+    assert (plan.aids["pass_rate"], plan.aids["last_scramble"], plan.settings["gamma"]) == (0.5, 150, 0.995)
     assert plan_from(tmp_path, text, learning_rate=0.1).settings["learning_rate"] == 0.1
 
 
@@ -74,3 +75,29 @@ def test_any_text_gives_a_plan_or_a_message(tmp_path_factory, lines):
         assert {name: type(value) for name, value in plan.settings.items()} == {
             name: type(value) for name, value in usual.items()
         }
+
+
+def test_a_puzzle_trains_on_the_general_recipe_unless_designed_features_are_asked_for():
+    plain, raw, designed = (
+        make_plan(Request("Puzzle8-v0", features=kind)) for kind in (None, "raw", "designed")
+    )
+    assert (plain.settings, plain.options) == (raw.settings, raw.options)
+    assert plain.aids == raw.aids | {"manhattan_bonus": 0}
+    assert (designed.options, designed.settings["network"], designed.aids["manhattan_bonus"]) == (
+        {},
+        "game",
+        1,
+    )
+    assert make_plan(Request("Match3-v0")).options == {}
+
+
+@pytest.mark.parametrize(("bonus", "rewards"), [(0, {-1}), (3, {-4, 2})])
+def test_shaping_can_be_added_to_the_general_recipe(bonus, rewards):
+    env = TrainingEnv(make_plan(Request("Puzzle8-v0", tuned={"aids.manhattan_bonus": bonus})), 64, 0)
+    env.start()
+    assert set(env.step(env.policy_input.allowed.argmax(axis=1)).rewards) == rewards
+
+
+def test_a_run_resumes_with_the_recipe_file_that_began_it(tmp_path):
+    plan = plan_from(tmp_path, CLEAN)
+    assert resumed_plan(plan, Request("Puzzle8-v0", recipe=str(tmp_path / "recipe.toml")), tmp_path) == plan

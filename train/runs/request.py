@@ -5,17 +5,19 @@ from __future__ import annotations
 import json
 import shlex
 from dataclasses import asdict, replace
+from numbers import Real
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pocket_arcade.agents.aids.features import GeneralFeatures, raw_observation
+from pocket_arcade.agents.aids.shaping import shaping_class
 from pocket_arcade.agents.policies.kept_files import named_paths, reference_to, with_paths
 from pocket_arcade.envs.core.game import game_class, make_game
 from pocket_arcade.envs.core.options import choice, declared_options, real_number, seed_number
 from pocket_arcade.envs.extras import needing_extra
 from pocket_arcade.train.runs.algorithms import ALGORITHMS, LEARNERS
-from pocket_arcade.train.runs.general_recipe import general_recipe
+from pocket_arcade.train.runs.general_recipe import STEPS_PER_MINUTE, general_recipe
 from pocket_arcade.train.runs.plan import Plan, source
 from pocket_arcade.train.runs.recipe import RAW, overridden, own_recipe
 from pocket_arcade.train.runs.settings import MAX_STEPS, checked_settings, with_plain_numbers
@@ -53,16 +55,23 @@ def make_plan(request: Request, cores: int | None = None) -> Plan:
     """The id's recipe gets no more threads than there are `cores`. The user's own count is taken as it is."""
     request = request._replace(algo=request.algo or "ppo", seed=request.seed or 0)
     table = _recipe_table(request, {})
-    recipe = _general_recipe(request) if table == f"ppo{RAW}" else own_recipe(request.id, table)
+    recipe = own_recipe(request.id, table)
+    if table == f"ppo{RAW}":
+        recipe = _general_recipe(request, table)
+    elif recipe.pop("features", None) == "raw" and request.features is None:
+        shaping = shaping_class(make_game(request.id, {}))  # it stays at hand for `--tune`
+        recipe = _general_recipe(request, table) | {"aids": dict.fromkeys(declared_options(shaping), 0.0)}
     threads = min(recipe.get("threads", 1), cores or usable_cores())
-    return _planned(request, recipe | {"threads": threads}, {}, Path())
+    return _planned(request, table, recipe | {"threads": threads}, {}, Path())
 
 
-def _general_recipe(request: Request) -> dict[str, Any]:
-    options = _game_options(request, overridden({}, f"ppo{RAW}", request.recipe, request.tuned))
-    return general_recipe(
-        GeneralFeatures(make_game(request.id, options), options["observation"]), request.steps
-    )
+def _general_recipe(request: Request, table: str) -> dict[str, Any]:
+    asked = overridden({}, table, request.recipe, request.tuned)
+    options = _game_options(request._replace(features="raw"), asked)
+    features = GeneralFeatures(make_game(request.id, options), options["observation"])
+    by_clock = request.minutes and request.minutes * STEPS_PER_MINUTE
+    lengths = [steps for steps in (request.steps or asked.get("steps"), by_clock) if isinstance(steps, Real)]
+    return general_recipe(features, min(lengths, default=None)) | {"options": options}
 
 
 def _game_options(request: Request, recipe: dict[str, Any]) -> dict[str, Any]:
@@ -88,7 +97,9 @@ def resumed_plan(stored: Plan, request: Request, folder: Path) -> Plan:
     if request.steps is None and request.minutes is None:
         request = request._replace(steps=stored.settings["steps"], minutes=stored.minutes)
     base = stored.settings | {"aids": stored.aids, "options": stored.options}
-    plan = _planned(request, base, stored.files, folder)
+    is_shaped = stored.aids.keys() & declared_options(shaping_class(make_game(stored.id, {})))
+    table = _recipe_table(request, {} if is_shaped else stored.options)
+    plan = _planned(request, table, base, stored.files, folder)
     kept = {**stored.settings, **stored.aids, "options": stored.options}
     for name, value in {**plan.settings, **plan.aids, "options": plan.options}.items():
         if name != "steps" and kept.get(name, value) != value:
@@ -96,12 +107,12 @@ def resumed_plan(stored: Plan, request: Request, folder: Path) -> Plan:
     return replace(plan, command=stored.command)
 
 
-def _planned(request: Request, base: dict[str, Any], kept: dict[str, str], folder: Path) -> Plan:
+def _planned(request: Request, table: str, base: dict[str, Any], kept: dict[str, str], folder: Path) -> Plan:
     """`folder` holds the `kept` copies of the files that the options name."""
     env_id, algo, seed, steps, minutes, _, recipe_file, tuned, _ = request
     assert algo is not None
     kind = learner_class(algo)
-    recipe = overridden(base, _recipe_table(request, base.get("options", {})), recipe_file, tuned)
+    recipe = overridden(base, table, recipe_file, tuned)
     game_options, aids = _game_options(request, recipe), recipe.pop("aids")
     del recipe["options"]
     if minutes is not None:
@@ -123,7 +134,7 @@ def _planned(request: Request, base: dict[str, Any], kept: dict[str, str], folde
     if reason := kind.unsupported_reason(game):
         raise ValueError(f"{algo} cannot train {env_id}: {reason}")
     settings = kind.settings_class(**checked_settings(recipe, f"setting of {algo}", kind.settings_class))
-    owners = aid_classes(game)
+    owners = aid_classes(game, base.get("aids", {}))
     defaults = {name: entry.default for owner in owners for name, entry in declared_options(owner).items()}
     aids = checked_settings(defaults | aids, "aid", *owners)
     command = _command(request)

@@ -1,6 +1,6 @@
 """The worlds that a learner trains in: the game, with its features, shaping and curriculum."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,9 +29,13 @@ class Outcome(NamedTuple):
     last_inputs: Array  # what those would have seen next
 
 
-def aid_classes(game: Game[Any]) -> tuple[type[Shaping[Any, Any]], type[Curriculum[Any, Any]]]:
-    """Training on a plain observation has the game's own rewards."""
-    return Shaping if game.common.observation else shaping_class(game), curriculum_class(game)
+def aid_classes(
+    game: Game[Any], aids: Mapping[str, Any]
+) -> tuple[type[Shaping[Any, Any]], type[Curriculum[Any, Any]]]:
+    """Training on a plain observation has the game's own rewards, unless the recipe's `aids` shape them."""
+    shaping = shaping_class(game)
+    is_plain = game.common.observation and not aids.keys() & declared_options(shaping)
+    return Shaping if is_plain else shaping, curriculum_class(game)
 
 
 def _joined(parts: list[PolicyInput]) -> PolicyInput:
@@ -56,7 +60,7 @@ class TrainingEnv:
         def build(kind: Callable[..., Any]) -> Any:
             return kind(self.game, worlds, **{name: plan.aids[name] for name in declared_options(kind)})
 
-        shaping, curriculum = aid_classes(self.game) if aided else (Shaping, Curriculum)
+        shaping, curriculum = aid_classes(self.game, plan.aids) if aided else (Shaping, Curriculum)
         if self.game.common.num_starts and curriculum.changes_starts:
             curriculum = Curriculum
         self.shaping: Shaping[Any, Any] = build(shaping)
