@@ -1,3 +1,5 @@
+from .agents.planning.search import SearchResult as SearchResult
+from .agents.planning.search import search as search
 from .api import benchmark as benchmark
 from .api import dataset as dataset
 from .api import evaluate as evaluate

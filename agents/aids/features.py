@@ -6,7 +6,7 @@ from typing import Any, Generic, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from pocket_arcade.agents.networks.boards import BoardMlp, PackedBoards
+from pocket_arcade.agents.networks.boards import VIEW, BoardMlp, Offsets, PackedBoards
 from pocket_arcade.agents.networks.colors import ColorConvolution
 from pocket_arcade.agents.networks.encoders import (
     SMALL_PICTURE,
@@ -170,11 +170,11 @@ class GeneralFeatures(RawFeatures[GameT]):
             seen.inputs[:, self._boards.first_action :] = seen.allowed
         return seen
 
-    def network(self, layers: list[int]) -> Network:
+    def network(self, layers: list[int], view: Offsets = VIEW) -> Network:
         outputs = self.choices + 1
         if self._boards:
             return (
-                BoardMlp(self._boards, layers, outputs)
+                BoardMlp(self._boards, layers, outputs, view)
                 if self.form == "board"
                 else ColorConvolution(self._boards, layers)
             )

@@ -1,6 +1,7 @@
 """Planes in a compact form, and the MLP that reads a whole board."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 
@@ -12,7 +13,9 @@ from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.jit.kernel import kernel
 
 CURSORS = 2  # where the cursor is, and where it was a step before
-VIEW = 2  # the cells within this many rows and columns of the cursor are read a second time
+# The cells at these offsets from the cursor are read a second time.
+VIEW = tuple((down, right) for down in range(-2, 3) for right in range(-2, 3) if down or right)
+Offsets: TypeAlias = Sequence[tuple[int, int]]
 
 
 @kernel
@@ -74,7 +77,7 @@ class PackedBoards:
                 _find_cursor(planes, grid.cursor, rows[:, column])
         return rows
 
-    def cells_at(self, offsets: Sequence[tuple[int, int]]) -> Array:
+    def cells_at(self, offsets: Offsets) -> Array:
         """[cell, offset]: the cell that lies so many rows down and columns to the right."""
         row, column = np.divmod(np.arange(self.cells + 1)[:, None], self.columns)
         down, right = np.array(offsets).T
@@ -103,9 +106,8 @@ def _list_tiles(rows: Array, kinds: int, view: Array, bags: Bags) -> None:
 class BoardMlp(Network):
     """It reads each tile by its cell and, near the cursor, by its place from the cursor too."""
 
-    def __init__(self, boards: PackedBoards, layers: list[int], outputs: int) -> None:
-        span, self._kinds = range(-VIEW, VIEW + 1), boards.grid.kinds
-        self._view = boards.cells_at([(down, right) for down in span for right in span if down or right])
+    def __init__(self, boards: PackedBoards, layers: list[int], outputs: int, view: Offsets = VIEW) -> None:
+        self._kinds, self._view = boards.grid.kinds, boards.cells_at(view)
         near, numbers = self._view.shape[1], boards.size - boards.cells - CURSORS
         self._capacity = boards.cells + near + 1 + numbers
         inputs = boards.cells * self._kinds + near * (self._kinds + 1) + numbers

@@ -157,7 +157,7 @@ def shared_gradient(module: nn.Module) -> Tensor:
     """One row that holds all of the module's gradients, so that one call clears or clips them."""
     parameters = list(module.parameters())
     row = parameters[0].new_zeros(sum(sizes := [weights.numel() for weights in parameters]))
-    for weights, part in zip(parameters, row.split(sizes), strict=True):
+    for weights, part in zip(parameters, torch.split(row, sizes), strict=True):
         weights.grad = part.view_as(weights)
     return row
 

@@ -57,14 +57,14 @@ def test_only_a_pair_that_did_not_learn_has_a_warning(monkeypatch, recorded, fea
 
 
 def test_train_warns_before_it_starts(cli, monkeypatch, tmp_path):
-    monkeypatch.setattr(trials, "recorded_trials", lambda env_id: {"ppo": UNCLEAR})
+    monkeypatch.setattr(trials, "recorded_trials", lambda env_id: {"ppo-raw": UNCLEAR})
     brief = ("worlds=4", "validations=1", "validation_episodes=1", "evaluation_episodes=2")
     tuned = [word for setting in brief for word in ("--tune", setting)]
     result = cli(
         "train", "Puzzle8-v0", "--steps", 32, "--set", "max_steps=3", *tuned, "--out", tmp_path / "run"
     )
     assert result.status == 0
-    assert result.err.index("ppo is not known to learn Puzzle8-v0") < result.err.index("100%")
+    assert result.err.index("ppo-raw is not known to learn Puzzle8-v0") < result.err.index("100%")
 
 
 @pytest.mark.parametrize("env_id", [env_id for spec in OUR_GAMES for env_id in spec.ids])

@@ -111,10 +111,11 @@ def test_an_agent_refuses_what_it_cannot_play():
         make_agent(folder, gym.make("Match3-v0"))
     with pytest.raises(ValueError, match="do not fit"):
         make_agent(folder, gym.make("Puzzle15-v0"))
-    env = gym.make("Puzzle8-v0")
-    observation, info = env.reset()
-    with pytest.raises(ValueError, match="own observations"):
-        make_agent(folder, env).act(observation + 50, info)
+    for kind in (None, "planes"):
+        env = gym.make("Puzzle8-v0", observation=kind)
+        observation, info = env.reset()
+        with pytest.raises(ValueError, match="unchanged by wrappers"):
+            make_agent(folder, env).act(observation + 50, info)
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,7 @@
 import csv
 import errno
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -75,7 +76,7 @@ def test_resuming_restores_counters_schedule_and_curriculum(tmp_path):
     train(plan, tmp_path, resume=True)
     assert [int(row["steps"]) for row in log(tmp_path)] == [0, 1024, 2048, 3072, 4096]
     rate = float(log(tmp_path)[-1]["train/learning_rate"])
-    assert rate == pytest.approx(plan.settings["learning_rate"] / 16)
+    assert rate == pytest.approx(plan.settings["learning_rate"] * math.sin(math.pi / 32) ** 2)
     assert (
         read_tensors(tmp_path / "latest.safetensors")[0]["optimizer.0.step"]
         == tensors["optimizer.0.step"] + 4
@@ -179,7 +180,7 @@ def test_report_groups_seeds_and_reads_a_resaved_log(cli, tmp_path):
     returns = [json.loads(Path(f"runs/{name}/evaluation.json").read_text())["mean_return"] for name in "ab"]
     halves = [json.loads(Path(f"runs/{name}/evaluation.json").read_text())["ci95"] for name in "ab"]
     interval = plus_minus(sum(returns) / 2, half_width_of_runs(returns, halves))
-    (row,) = [line for line in result.out.splitlines() if line.startswith("| ppo gamma=0.98 | 2 | 512 |")]
+    (row,) = [line for line in result.out.splitlines() if line.startswith("| ppo gamma=0.995 | 2 | 512 |")]
     assert interval in row
     assert all(start in result.out for start in ("| ppo gamma=0.5 | 1 |", "| random |", "| expert |"))
     assert Path("report/Puzzle8-v0.png").read_bytes().startswith(b"\x89PNG")

@@ -136,7 +136,7 @@ def test_the_dodge_game_penalises_walls_and_near_misses():
 
 
 def training_env(env_id, **tuned):
-    env = TrainingEnv(make_plan(Request(env_id, tuned=tuned)), 64, 0)
+    env = TrainingEnv(make_plan(Request(env_id, tuned=tuned, features="designed")), 64, 0)
     env.curriculum.update(0.0)
     env.start()
     return env

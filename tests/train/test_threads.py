@@ -33,7 +33,7 @@ with flushing_denormals():
 def test_a_recipe_takes_two_cores_where_there_are_two(monkeypatch, env_id):
     def threads(cores, **tuned):
         monkeypatch.setattr(request, "usable_cores", lambda: cores)
-        return make_plan(Request(env_id, tuned=tuned)).settings["threads"]
+        return make_plan(Request(env_id, tuned=tuned, features="designed")).settings["threads"]
 
     assert [threads(cores) for cores in (1, 2, 16)] == [1, 2, 2]
     assert threads(1, threads=3) == 3
@@ -42,7 +42,9 @@ def test_a_recipe_takes_two_cores_where_there_are_two(monkeypatch, env_id):
 @pytest.mark.parametrize("env_id", THREADED)
 def test_threads_change_nothing_that_the_learner_meets(env_id):
     def met(threads):
-        plan = make_plan(Request(env_id, options={"max_steps": 9}, tuned={"threads": threads}))
+        plan = make_plan(
+            Request(env_id, options={"max_steps": 9}, tuned={"threads": threads}, features="designed")
+        )
         rng, steps = np.random.default_rng(0), []
         with closing(TrainingEnv(plan, 7, 0)) as env:
             env.start()

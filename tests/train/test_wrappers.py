@@ -44,7 +44,7 @@ def random_actions(env, rng):
 @pytest.mark.parametrize(("env_id", "options"), GAMES)
 def test_wrappers_give_what_our_trainers_learn_from(env_id, options):
     options = options | {"max_steps": 12}
-    plan = make_plan(Request(env_id, options=options))
+    plan = make_plan(Request(env_id, options=options, features="designed"))
     ours = TrainingEnv(plan, 4, 0)
     ours.curriculum.truncates = lambda state: False
     ours.start()

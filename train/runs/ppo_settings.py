@@ -47,7 +47,7 @@ class PpoSettings(RolloutSettings):
     ] = 0.0
     network: Annotated[
         Literal["game", "general", "sparse"],
-        Option("The game's own network, the one for a plain observation's shape, or Duel's sparse one."),
+        Option("The game's own network, the one for a plain observation's shape, or a sparse one."),
     ] = "game"
     optimizer: Annotated[
         Literal["adam", "muon"], Option("What moves the hidden layers' weights. Adam moves all the others.")

@@ -16,10 +16,11 @@ from pocket_arcade.agents.policies.kept_files import named_paths, reference_to, 
 from pocket_arcade.envs.core.game import game_class, make_game
 from pocket_arcade.envs.core.options import choice, declared_options, real_number, seed_number
 from pocket_arcade.envs.extras import needing_extra
-from pocket_arcade.train.runs.algorithms import ALGORITHMS, LEARNERS
+from pocket_arcade.train.runs.algorithms import ALGORITHMS, ALWAYS_RAW, LEARNERS, agent_name
 from pocket_arcade.train.runs.general_recipe import STEPS_PER_MINUTE, general_recipe
 from pocket_arcade.train.runs.plan import Plan, source
 from pocket_arcade.train.runs.recipe import RAW, overridden, own_recipe
+from pocket_arcade.train.runs.search_settings import search_recipe
 from pocket_arcade.train.runs.settings import MAX_STEPS, checked_settings, with_plain_numbers
 from pocket_arcade.train.runs.threads import shorten_spinning, usable_cores
 from pocket_arcade.train.runs.training_env import aid_classes
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from pocket_arcade.train.runs.learner import Learner
 
 MAX_MINUTES = 1_000_000
+GENERAL_RECIPES = {f"ppo{RAW}": general_recipe, "search": search_recipe}
 
 
 class Request(NamedTuple):
@@ -56,7 +58,7 @@ def make_plan(request: Request, cores: int | None = None) -> Plan:
     request = request._replace(algo=request.algo or "ppo", seed=request.seed or 0)
     table = _recipe_table(request, {})
     recipe = own_recipe(request.id, table)
-    if table == f"ppo{RAW}":
+    if table in GENERAL_RECIPES:
         recipe = _general_recipe(request, table)
     elif recipe.pop("features", None) == "raw" and request.features is None:
         shaping = shaping_class(make_game(request.id, {}))  # it stays at hand for `--tune`
@@ -70,13 +72,18 @@ def _general_recipe(request: Request, table: str) -> dict[str, Any]:
     options = _game_options(request._replace(features="raw"), asked)
     features = GeneralFeatures(make_game(request.id, options), options["observation"])
     by_clock = request.minutes and request.minutes * STEPS_PER_MINUTE
-    lengths = [steps for steps in (request.steps or asked.get("steps"), by_clock) if isinstance(steps, Real)]
-    return general_recipe(features, min(lengths, default=None)) | {"options": options}
+    lengths: list[Any] = [
+        steps for steps in (request.steps or asked.get("steps"), by_clock) if isinstance(steps, Real)
+    ]
+    recipe_for = GENERAL_RECIPES.get(table, general_recipe)
+    return recipe_for(features, min(lengths, default=None)) | {"options": options}
 
 
 def _game_options(request: Request, recipe: dict[str, Any]) -> dict[str, Any]:
     options = with_plain_numbers(recipe["options"]) | request.options
-    if request.features == "raw" and not options.get("observation"):
+    if request.features == "designed" and request.algo in ALWAYS_RAW:
+        raise ValueError(f"{request.algo} learns from a plain observation, and has no designed features")
+    if (request.features == "raw" or request.algo in ALWAYS_RAW) and not options.get("observation"):
         options["observation"] = raw_observation(make_game(request.id, {}))
     if request.features == "designed" and options.get("observation"):
         raise ValueError("designed features read the id's own observation, but the options choose another")
@@ -85,7 +92,7 @@ def _game_options(request: Request, recipe: dict[str, Any]) -> dict[str, Any]:
 
 def _recipe_table(request: Request, options: dict[str, Any]) -> str:
     observation = (options | request.options).get("observation") or request.tuned.get("options.observation")
-    return f"{request.algo}{RAW if observation or request.features == 'raw' else ''}"
+    return agent_name(str(request.algo), bool(observation) or request.features == "raw")
 
 
 def resumed_plan(stored: Plan, request: Request, folder: Path) -> Plan:

@@ -1,11 +1,12 @@
 """Our trainers as learners. They get a plain observation, since designed features are no fair baseline."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from pocket_arcade.agents.policies.base import AnyEnv
 from pocket_arcade.agents.policies.card import BEST_FILE
+from pocket_arcade.envs.core.budget import BudgetSpent
 from pocket_arcade.evaluation.benchmark.task_spec import FREE_OPTIONS, TaskSpec
 from pocket_arcade.evaluation.study.folder import CURVE_POINTS
 from pocket_arcade.train.runs.request import Request, learner_class, make_plan
@@ -34,8 +35,11 @@ class Trainer:
         request = Request(env_id, self.algo, seed, steps, options=options, features="raw")
         plan = make_plan(request, cores=1)
         fitting = max(steps // (CURVE_POINTS * plan.settings.get("rollout_steps", _ROUND_STEPS)), 1)
-        if fitting < plan.settings["worlds"]:
-            plan = make_plan(request._replace(tuned={"worlds": fitting}), cores=1)
+        tuned = {"worlds": fitting} if fitting < plan.settings["worlds"] else {}
+        if "budget" in plan.settings:  # so that the saved agent searches as it did in the study
+            tuned["budget"] = plan.settings["validation_budget"]
+        if tuned:
+            plan = make_plan(request._replace(tuned=tuned), cores=1)
         learner = learner_class(self.algo)(plan, torch.device("cpu"), 0)
         learner.env.update(0.0)
         learner.env.start()
@@ -54,7 +58,7 @@ class Trainer:
         shown = {name: value for name, value in card.options.items() if name in FREE_OPTIONS}
         task.report(_player(learner), batched=True, **shown)
         longest = 1
-        with closing(learner.env):
+        with closing(learner.env), suppress(BudgetSpent):  # a round of planning may be longer than any before
             while task.steps_left >= longest:
                 before = task.steps_used
                 learner.progress = before / (steps - steps % longest)  # the schedules end with the last round
@@ -70,13 +74,12 @@ def _player(learner: "Learner[Any]") -> type:
     class Player:
         """Plays the network as it stands."""
 
-        play, memory = card.play, card.memory
-
         def __init__(self, env: AnyEnv) -> None:
             if not all(tensor.isfinite().all() for tensor in learner.playing_weights().values()):
                 raise ValueError("the weights are no longer finite")
             agent = learner.agent(card, env)
             self._act, self.reset = agent.act, agent.reset
+            self.play, self.memory = agent.play, agent.memory
 
         def act(self, obs: Any, info: dict[str, Any]) -> Any:
             return self._act(obs, info)
