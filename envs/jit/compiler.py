@@ -78,12 +78,17 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
 class _Helper(CPUDispatcher):  # type: ignore[misc]
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
         """Numba would compile a helper anew for each constant that it gets. Only a few need to know it."""
-        constants = (types.IntegerLiteral, types.BooleanLiteral)
-        plain = [kind.literal_type if isinstance(kind, constants) else kind for kind in arguments]
+        plain = list(map(_without_constants, arguments))
         if plain != list(arguments) and not self.is_compiling:
             with suppress(errors.NumbaError):
                 return super().get_call_template(plain, keywords)
         return super().get_call_template(arguments, keywords)
+
+
+def _without_constants(kind: Any) -> Any:
+    if isinstance(kind, types.Tuple | types.UniTuple):
+        return types.Tuple(list(map(_without_constants, kind)))
+    return kind.literal_type if isinstance(kind, types.IntegerLiteral | types.BooleanLiteral) else kind
 
 
 def _twin(function: Any) -> FunctionType:

@@ -5,10 +5,11 @@ The caller holds Numba's compiler lock, so no other compilation meets them.
 
 import gc
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cache, partial
 from typing import Any
 
+from numba.core import errors
 from numba.core.registry import cpu_target
 from numba.core.targetconfig import ConfigStack
 from numba.core.types.functions import BaseFunction
@@ -70,15 +71,37 @@ def _load_array_functions() -> None:
 
 
 @contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Collecting garbage meanwhile, or right afterwards, would add a tenth to the wait."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        if not gc.get_freeze_count():  # this moves it to the oldest generation, for the next full collection
+            gc.freeze()
+            gc.unfreeze()
+        gc.enable()
+
+
+def _install_additions(context: Any) -> None:
+    """A refresh without its dozens of imports. Numba asks for hundreds."""
+    for registry in list(context._registries):
+        context.install_registry(registry)
+
+
+@contextmanager
 def shortcuts() -> Iterator[None]:
     with ExitStack() as stack:
-        if gc.isenabled():  # collecting meanwhile would add a tenth to the wait
-            gc.disable()
-            stack.callback(gc.enable)
+        if gc.isenabled():
+            stack.enter_context(_without_collecting())
         _remembered.append({})
         stack.callback(_remembered.pop)
         _load_array_functions()
         cpu_target.target_context.refresh()
+        for kind in map(type, (cpu_target.target_context, cpu_target.typing_context)):
+            stack.enter_context(_replaced(kind, "load_additional_registries", _install_additions))
+        if hasattr(errors, "ColorShell"):  # it would set up colorama for each error that Numba catches itself
+            stack.enter_context(_replaced(errors, "ColorShell", nullcontext))
         stack.enter_context(_replaced(BaseFunction, "get_call_type", _typed_once))
         stack.enter_context(_replaced(_OverloadFunctionTemplate, "_get_jit_decorator", _builtins_as_helpers))
         yield
