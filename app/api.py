@@ -14,6 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from pocket_arcade.agents.policies.adapters import with_budget
 from pocket_arcade.agents.policies.policy import Policy
 from pocket_arcade.envs.registry import load_id
 from pocket_arcade.evaluation import scoring
@@ -47,6 +48,7 @@ def evaluate(
     vec_normalize: FilePath | None = None,
     training_starts: bool = False,
     expert_episodes: int = EXPERT_EPISODES,
+    budget: int | None = None,
     **options: Any,
 ) -> Evaluation:
     """Measures a policy against random and expert play, on the same episodes as `pocket-arcade eval`.
@@ -54,10 +56,13 @@ def evaluate(
     `batched` gives the policy all the worlds at once, and `wrappers` go around the environment.
     `vec_normalize` is the file of an SB3 model's `VecNormalize` statistics. `training_starts` plays the fixed
     starts of `num_starts`, which are otherwise left out. The score is of the first `expert_episodes`, which
-    the expert plays too. Other keywords are the game's options.
+    the expert plays too. `budget` replaces the search budget of an agent that plans. Other keywords are the
+    game's options.
     """
     env_id = _checked_id(env_id)
-    player = Policy.of(policy, batched=batched, wrappers=wrappers, vec_normalize=vec_normalize)
+    player = Policy.of(
+        with_budget(policy, budget), batched=batched, wrappers=wrappers, vec_normalize=vec_normalize
+    )
     scoring.warn_of_unused_starts(options, training_starts)
     options = scoring.options_for(player, env_id, options, training_starts)
     return scoring.evaluate(
@@ -74,6 +79,7 @@ def record(
     episodes: int = 1,
     seconds: float | None = None,
     regret: bool = False,
+    budget: int | None = None,
     batched: bool = False,
     wrappers: Wrappers = (),
     vec_normalize: FilePath | None = None,
@@ -89,7 +95,9 @@ def record(
 
     out = Path(path).expanduser()
     check_video_path(out)
-    player = Policy.of(policy, batched=batched, wrappers=wrappers, vec_normalize=vec_normalize)
+    player = Policy.of(
+        with_budget(policy, budget), batched=batched, wrappers=wrappers, vec_normalize=vec_normalize
+    )
     with filming(player, _checked_id(env_id), options, seed, episodes, seconds, regret) as film:
         write_video(out, film.frames, film.fps)
     return Recording(out.resolve())

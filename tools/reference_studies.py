@@ -6,13 +6,13 @@ python tools/reference_studies.py train runs/large ppo --steps 20000000 --seeds 
 python tools/reference_studies.py ship runs/small runs/large
 
 `scales` plays the expert and random play; once a protocol is released, its scales never change. `train` is a
-study, so it goes on after a stop, and takes more seeds. `ship` takes the seeds that have ended on every task,
+study, so it goes on after a stop, and takes more seeds. `ship` takes the seeds that have ended on each task,
 keeps the other references as they are, and rewrites the tables and the pictures of docs/protocol.md.
 """
 
 import argparse
 from dataclasses import replace
-from itertools import takewhile
+from itertools import product, takewhile
 from pathlib import Path
 
 from marked_blocks import fill
@@ -39,7 +39,7 @@ from pocket_arcade.evaluation.study.references import (
     shipped_folder,
     write_references,
 )
-from pocket_arcade.evaluation.study.results import Study
+from pocket_arcade.evaluation.study.results import Study, span
 
 TOOLS, PROTOCOL = Path(__file__).parent, read_protocol(LATEST)
 PAGE = TOOLS.parent / "docs" / "protocol.md"
@@ -66,19 +66,17 @@ def scales(questions):
     PROTOCOL_FORMAT.write(protocol_path(LATEST), replace(PROTOCOL, scales=test, validation_scales=validation))
 
 
-def train(folder, learners, **size):
-    print(pa.study({name: LEARNERS[name] for name in learners}, out=folder, **size))
+def train(folder, learners, questions, **size):
+    print(pa.study({name: LEARNERS[name] for name in learners}, questions, out=folder, **size))
 
 
 def finished_references(folder):
     design = replace(read_study(folder).design, tasks=TASKS)
     assert design.steps in PROTOCOL.budgets and design.episodes == PROTOCOL.episodes
     results = {key: read_result(folder / place) for key, place in design.runs()}
-    for learner, seeds in design.learners.items():
-        by_seed = ([results[learner, task.name, seed] for task in TASKS] for seed in range(seeds))
-        whole = list(takewhile(lambda runs: all(run and run.test for run in runs), by_seed))
-        print(f"{learner} at {design.steps:,} steps: {len(whole)} of {seeds} seeds")
-        for task, runs in zip(TASKS, zip(*whole, strict=True), strict=False):
+    for task, (learner, seeds) in product(TASKS, design.learners.items()):
+        by_seed = (results[learner, task.name, seed] for seed in range(seeds))
+        if runs := list(takewhile(lambda run: run and run.test, by_seed)):
             scale = Contest(PROTOCOL, task, design.episodes).validation_scale()
             kept = [ReferenceRun.of(run.test.played(), RunCurve.of(run, scale)) for run in runs]
             yield Reference(learner, task.name, design.steps, runs[0].machine["processor"], kept)
@@ -95,25 +93,28 @@ def ship(folders):
     write_page()
 
 
+def column(study, name):
+    """A learner's scores, IQM, seeds and minutes. What it lacks is left empty."""
+    rows = {row["id"]: row for row in study.rows if row["agent"] == name}
+    own, total = [rows.get(task.name, {}) for task in TASKS], rows["all"]
+    figures = [*(row.get("score") for row in own), total["iqm"]]
+    cells = ["" if figure is None else f"{figure:z.2f}" for figure in figures]
+    if total["seconds"] is None:
+        return [name, *cells, "", ""]
+    minutes = "" if total["iqm"] is None else f"{sum(row['seconds'] for row in own) / 60:.1f}"
+    return [f"{name} {study.steps // 10**6}M", *cells, span([row["runs"] for row in own if row]), minutes]
+
+
 def write_page():
     small, large = (
         Study(Design(LATEST, steps, PROTOCOL.episodes, TASKS, {}), {}) for steps in PROTOCOL.budgets
     )
-    columns = [(small, "heuristic", "heuristic")] + [
-        (study, name, f"{name} {study.steps // 10**6}M")
-        for study in (small, large)
-        for name in LEARNERS
-        if name in study.agents
+    columns = [
+        ["Question", *PROTOCOL.questions, "IQM", "Seeds", "Minutes a seed"],
+        column(small, "heuristic"),
     ]
-    rows = [{row["id"]: row for row in study.rows if row["agent"] == name} for study, name, _ in columns]
-    table = [["Question", *(heading for *_, heading in columns)]]
-    for name, question in PROTOCOL.questions.items():
-        table.append([name, *(f"{own[question.task]['score']:z.2f}" for own in rows)])
-    table.append(["IQM", *(f"{own['all']['iqm']:z.2f}" for own in rows)])
-    table.append(["Seeds", "", *(str(own[TASKS[0].name]["runs"]) for own in rows[1:])])
-    table.append(
-        ["Minutes a seed", "", *(f"{own['all']['seconds'] * len(TASKS) / 60:.1f}" for own in rows[1:])]
-    )
+    columns += [column(study, name) for study in (small, large) for name in LEARNERS if name in study.agents]
+    table = list(zip(*columns, strict=True))
     lines = [f"| `{name}` | {one.asks} | `{one.task}` |" for name, one in PROTOCOL.questions.items()]
     questions = "\n".join(["| Question | Asks | Task |", "| --- | --- | --- |", *lines])
     fill(PAGE, {"questions": questions, "references": tables.markdown_table(table)})
@@ -131,6 +132,7 @@ if __name__ == "__main__":
     training.add_argument("learners", nargs="+", choices=LEARNERS)
     training.add_argument("--steps", type=int, choices=PROTOCOL.budgets, default=PROTOCOL.budgets[0])
     training.add_argument("--seeds", type=int, default=5)
+    training.add_argument("--questions", nargs="+", default=[], help="in the order in which to train them")
     training.add_argument("--jobs", type=int, default=1)
     arguments = vars(parser.parse_args())
     {"scales": scales, "train": train, "ship": ship}[arguments.pop("command")](**arguments)

@@ -136,11 +136,12 @@ class Study(Benchmark):
         return [title, scores, *[costs] * (len(costs) > 1), *others, *self._origins()]
 
     def _origins(self) -> list[str]:
-        found = {one.learner: (len(one.runs), one.processor) for one in self._trained}
-        parts = [
-            f"{name} ({count} seed{'s' * (count != 1)} on {place})" for name, (count, place) in found.items()
-        ]
-        return [f"These references came with the package: {', '.join(parts)}."] * bool(parts)
+        seeds = defaultdict(list)
+        for one in self._trained:
+            seeds[one.learner].append(len(one.runs))
+        names = ", ".join(f"{name} (seeds: {span(counts)})" for name, counts in seeds.items())
+        processors = " and ".join(sorted({one.processor for one in self._trained}))
+        return [f"These references were trained beforehand, on {processors}: {names}."] * bool(seeds)
 
     def pages(self) -> dict[str, str]:
         title, scores, *_ = blocks = self._report()
@@ -174,6 +175,10 @@ class Study(Benchmark):
             out / STUDY_FILE, StoredStudy(version("pocket-arcade"), stored, self.machines, self.rows)
         )
         self._write_pages(out, (".png", ".pdf"))
+
+
+def span(counts: list[int]) -> str:
+    return " to ".join(map(str, sorted({min(counts), max(counts)})))
 
 
 def _cell(value: Any) -> Any:

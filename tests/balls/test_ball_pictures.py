@@ -7,7 +7,7 @@ from pocket_arcade.envs.balls.pictures import BOX, FLOOR, ORANGE, draw_balls, em
 from pocket_arcade.envs.balls.scene import Scene, box_for
 from pocket_arcade.envs.core.state import copy_state
 from pocket_arcade.envs.display.drawing import GOOD, pixels
-from pocket_arcade.play import Session
+from pocket_arcade.session import Session
 
 ID = "BallDodge-v0"
 

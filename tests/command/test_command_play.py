@@ -7,7 +7,7 @@ import pytest
 
 from pocket_arcade.agents import make_agent
 from pocket_arcade.envs.command.rules import IMPACT, LANDED, SCORE
-from pocket_arcade.play import Session
+from pocket_arcade.session import Session
 
 PRESS, ARCADE = IDS = "CommandInput-v0", "CommandInputArcade-v0"
 NUMPAD_KEYS = {digit: getattr(pygame, f"K_KP{digit}") for digit in "12346789"} | {

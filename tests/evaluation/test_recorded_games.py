@@ -15,7 +15,7 @@ import pocket_arcade as pa
 from pocket_arcade.agents.puzzle import distances
 from pocket_arcade.envs.display.window import Window
 from pocket_arcade.evaluation.datasets.recordings import Recorder, read_games
-from pocket_arcade.play import Session
+from pocket_arcade.session import Session
 
 ARROWS = (pygame.K_UP, pygame.K_DOWN, pygame.K_LEFT, pygame.K_RIGHT)
 GAME = {"seed": 0, "return": -3, "actions": "0 1 2"}

@@ -12,7 +12,7 @@ from pocket_arcade.envs.display.drawing import pixels
 from pocket_arcade.envs.levels.env import cells_of
 from pocket_arcade.envs.levels.level_files import read_level
 from pocket_arcade.envs.levels.waves import waves
-from pocket_arcade.play import Session
+from pocket_arcade.session import Session
 
 DOWN, MOTION, UP = pygame.MOUSEBUTTONDOWN, pygame.MOUSEMOTION, pygame.MOUSEBUTTONUP
 

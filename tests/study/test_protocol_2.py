@@ -1,6 +1,7 @@
 """Protocol 2's tasks qualify, and its references are ranked beside a study with no training."""
 
 import json
+from itertools import groupby
 from pathlib import Path
 
 import gymnasium as gym
@@ -15,6 +16,7 @@ from pocket_arcade.evaluation.benchmark.protocol import VALIDATION_EPISODES, rea
 from pocket_arcade.evaluation.benchmark.task_spec import read_task, read_tasks
 from pocket_arcade.evaluation.scale import mean_score
 from pocket_arcade.evaluation.study.references import shipped_references
+from pocket_arcade.evaluation.study.results import span
 from pocket_arcade.train.study import running
 
 PROTOCOL = read_protocol(2)
@@ -56,7 +58,7 @@ def test_a_study_takes_every_task_unless_it_is_told_and_a_benchmark_follows_prot
 @pytest.mark.parametrize("question", TASKS)
 def test_our_ppo_leaves_room_and_the_references_are_whole(question):
     found = {(one.learner, one.steps): one for one in shipped_references() if one.task == TASKS[question]}
-    assert found.keys() >= {(name, SMALL_BUDGET) for name in ("ppo", "sb3-ppo", "sb3-dqn")}
+    assert found.keys() >= {("sb3-ppo", SMALL_BUDGET), ("sb3-dqn", SMALL_BUDGET)}
     assert len(found["ppo", SMALL_BUDGET].runs) == 5
     assert np.mean(scores_of(found["ppo", SMALL_BUDGET])) < 0.85
     validation = PROTOCOL.validation_scales[TASKS[question]].scale()
@@ -179,5 +181,16 @@ def test_the_readmes_study_runs_and_is_drawn(tmp_path, monkeypatch):
 
 def test_the_manual_has_the_shipped_seeds():
     lines = (ROOT / "docs" / "protocol.md").read_text("utf-8").splitlines()
-    seeds = next(line for line in lines if line.startswith("| Seeds")).replace("|", " ").split()[1:]
-    assert seeds == [str(len(one.runs)) for one in shipped_references() if one.task == CHANCE]
+    seeds = next(line for line in lines if line.startswith("| Seeds")).split("|")[3:-1]
+    groups = groupby(shipped_references(), lambda one: (one.steps, one.learner))
+    assert [*map(str.strip, seeds)] == [span([len(one.runs) for one in group]) for _, group in groups]
+
+
+@pytest.mark.parametrize("covered", [0, 1])
+def test_references_may_lack_tasks(covered, monkeypatch, cli):
+    some = [one for one in shipped_references() if one.task == CHANCE][:covered]
+    monkeypatch.setattr("pocket_arcade.evaluation.study.references.shipped_references", lambda: some)
+    study = pa.study(idle, ["chance", "foresight"], seeds=1, out="out")
+    assert ("ppo" in study.agents) == covered and cli("verify", "out").status == 0
+    if covered:
+        assert study.iqm("ppo") is None and study.probability_of_improvement("idle", "ppo").value == 0
