@@ -16,7 +16,7 @@ from pocket_arcade.envs.core.state import Array
 MAX_BUDGET, MAX_DEPTH = 100_000, 1000
 POSITIONS_AT_ONCE = 16_384  # roots are searched in groups, whose beams stay in the processor's cache
 CHILDREN_PER_POSITION = 2  # some children are repeats, and the policy rules others out
-PRIOR_SAMPLES = 3  # what the network expects of a step of chance counts as so many samples
+PRIOR_SAMPLES = 6  # what the network expects of a step of chance counts as so many samples
 SAMPLED_STEPS = 32  # the samples get the budget of as many steps as led to them, up to this
 FEWEST_DEEP_SAMPLES = 2
 NONE = -1

@@ -50,16 +50,16 @@ BY_FORM = {
     "vector": (10_000_000, [128, 64], 32, 0.97, 0.97, 0.8, 0.03, 1.0),
     "picture": (1_000_000, [128, 64], 16, 0.97, 0.97, 0.8, 0.1, 2.0),
     "entities": (10_000_000, [64, 64], 16, 0.94, 0.94, 0.8, 0.1, 8.0),
-    "board": (60_000_000, [256, 64], 512, 0.995, 0.995, 0.8, 0.3, 8.0),
-    "colors": (15_000_000, [32, 16], 2048, 0.99, 0.7, 0.0, 0.1, 1.0),
-    "colors and cursor": (30_000_000, [64, 32], 512, 1.0, 0.0, 0.3, 0.015, 0.5),
+    "board": (32_000_000, [256, 64], 512, 0.995, 0.995, 0.8, 0.3, 8.0),
+    "colors": (11_000_000, [32, 16], 2048, 0.99, 0.9, 0.0, 0.1, 3.0),
+    "colors and cursor": (14_000_000, [64, 32], 512, 1.0, 0.0, 0.3, 0.015, 0.5),
 }
-STEPS_PER_INPUT, USUAL_INPUTS = 100_000, 625  # a small board is learned sooner, and a large one costs more
+STEPS_PER_INPUT, USUAL_INPUTS = 51_200, 625  # a small board is learned sooner, and a large one costs more
 BATCH, SMALLEST_BATCH, STEPS_PER_BATCH_SAMPLE = 1024, 16, 10_000  # a short run needs enough updates
 LEARNING_RATE = 0.006
 
 
-def search_recipe(features: GeneralFeatures[Any], steps: int | None) -> dict[str, Any]:
+def search_recipe(features: GeneralFeatures[Any], steps: float | None) -> dict[str, Any]:
     """`steps` is the length that the user asked for, if any."""
     recipe: dict[str, Any] = dict(zip(COLUMNS, BY_FORM[features.form], strict=True))
     if features.form == "board":
@@ -70,8 +70,6 @@ def search_recipe(features: GeneralFeatures[Any], steps: int | None) -> dict[str
     while steps < STEPS_PER_BATCH_SAMPLE * batch and batch > SMALLEST_BATCH:
         batch //= 2
     # A weak network plays long episodes, in which a large budget is slow and gains little.
-    budget = max(
-        min(4 * recipe["budget"] * steps // recipe["steps"], recipe["budget"]),
-        SearchSettings.validation_budget,
-    )
+    share = min(4 * steps / recipe["steps"], 1)
+    budget = max(int(share * recipe["budget"]), SearchSettings.validation_budget)
     return recipe | {"worlds": batch, "batch_size": batch, "learning_rate": LEARNING_RATE, "budget": budget}
