@@ -59,10 +59,11 @@ _OWN_TOOLS: dict[str, list[Callable[[], object]]] = {
 def _game(env_id: str) -> None:
     for options in [{}, *_VARIANTS.get(env_id, [])]:
         for kind in (None, *observation_kinds(make_game(env_id, options))):
-            started(env_id, steps=40, observation=kind, **options)
-        envs = gym.make_vec(env_id, 2, num_starts=2, max_steps=2, **options)
-        envs.reset(seed=0)
-        rollout(envs, 3)
+            # A slice of one world's arrays has another layout, and so another type, than one of several.
+            started(env_id, steps=1, observation=kind, **options)
+            envs = gym.make_vec(env_id, 2, observation=kind, num_starts=2, max_steps=2, **options)
+            envs.reset(seed=0)
+            rollout(envs, 3)
     if isinstance(envs.single_action_space, gym.spaces.Discrete):
         simulator = pa.Simulator(env_id)
         len(simulator.expand(simulator.reset(2, seed=0))[0].key)
