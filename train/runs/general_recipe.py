@@ -57,6 +57,7 @@ EXCEPTIONS: dict[str, dict[str, Any]] = {
 }
 FEWEST_STEPS, STEPS_PER_SQUARED_INPUT = 1_000_000, 1300  # a small board is learned much sooner
 CELL_STEPS = {"board": 1_500_000_000, "colors": 1_152_000_000}  # at most, since a step costs more per cell
+STEPS_PER_ACTION, MOST_VECTOR_STEPS = 750_000, 30_000_000  # more actions take longer to explore
 USUAL_INPUTS = 256  # on a larger board one move matters less, and the entropy bonus would drown it
 # A short run has no time to use a large network or to explore, and needs small batches for enough updates.
 SHORT_SHARE, SHORT_STEPS = 1 / 8, 2_000_000
@@ -93,6 +94,8 @@ def _whole_recipe(features: GeneralFeatures[Any]) -> dict[str, Any]:
             "entropy": recipe["entropy"] * share,
             "learning_rate": recipe["learning_rate"] * share**0.5,
         }
+    if form == "vector":
+        recipe["steps"] = min(max(recipe["steps"], STEPS_PER_ACTION * features.choices), MOST_VECTOR_STEPS)
     if features.size > MAX_NOVELTY_INPUTS:
         recipe["novelty"] = 0.0
     if isinstance(features.game.action_space, spaces.Box):
