@@ -244,10 +244,9 @@ def search(
     judges for each step that it looks ahead, up to `depth` steps. `gamma` discounts what follows a step, and
     `chance_gamma`, if given, what follows a step of chance. `seed` chooses the sampled futures.
     """
-    if not isinstance(simulator, Simulator) or not isinstance(states, States) or not callable(value):
-        raise ValueError(
-            "search takes a Simulator, its States, and a function that gives the value of states"
-        )
+    are_functions = callable(value) and (policy is None or callable(policy))
+    if not (isinstance(simulator, Simulator) and isinstance(states, States) and are_functions):
+        raise ValueError("search takes a Simulator, its States, and one or two functions of states")
     budget, depth = whole_number("budget", budget, 1, MAX_BUDGET), whole_number("depth", depth, 1, MAX_DEPTH)
     gamma, seed = real_number("gamma", gamma, 0, 1), seed_number(seed)
     chance_gamma = gamma if chance_gamma is None else real_number("chance_gamma", chance_gamma, 0, 1)
