@@ -1,7 +1,7 @@
 """Simulations per second of `search` on the 15-puzzle, beside mctx on Jumanji's, with the same weights.
 
-A simulation is one new position whose value the network works out. The passes for our policy, and the
-children that we drop unjudged, take time and do not count. mctx gets the faster of two first layers.
+A simulation is one new position that the network judges. The children that we drop unjudged take time, and do
+not count. mctx gets the faster of two first layers.
 """
 
 from itertools import pairwise
@@ -14,11 +14,11 @@ from timing import Workload, one_core, rates
 
 import pocket_arcade as pa
 from pocket_arcade.agents.networks.sparse import Bags
-from pocket_arcade.agents.networks.sparse_mlp import SparseMlp
+from pocket_arcade.agents.networks.sparse_mlp import SparseMlp, aligned
 
 MCTX = ["mctx==0.0.71", *REQUIREMENTS["jumanji"]]
 CELLS, SIZES = 16, (256, 256, 64, 5)  # the hidden layers are those of the shipped agent
-SETTINGS = (256, 32), (256, 128), (16, 512)  # roots, and simulations for each
+SETTINGS = (256, 32), (2048, 32), (256, 128), (16, 512)  # roots, and simulations for each
 DEPTH = 8
 
 
@@ -44,7 +44,8 @@ def on_our_kernels(weights):
     mlp = SparseMlp(SIZES[0], list(SIZES[1:-1]), SIZES[-1], spread=0)
     for layer, (matrix, bias) in zip(mlp.layers, weights, strict=True):
         padding = layer.shapes["bias"][0] - len(bias)
-        layer.table, layer.bias = np.pad(matrix, [(0, 0), (0, padding)]), np.pad(bias, (0, padding))
+        layer.table, layer.bias = aligned(*layer.shapes["table"]), np.pad(bias, (0, padding))
+        layer.table[:] = np.pad(matrix, [(0, 0), (0, padding)])
 
     def network(states: pa.States) -> np.ndarray:
         inputs = (states.observation + CELLS * np.arange(CELLS, dtype=np.int32)).ravel()
@@ -56,9 +57,13 @@ def on_our_kernels(weights):
 def searches(simulator: pa.Simulator, network, roots: int, simulations: int) -> Workload:
     """The beam is as wide as gives about so many simulations in `DEPTH` steps."""
     states = simulator.reset(roots, seed=0)
-    judges = (lambda states: network(states)[:, -1]), (lambda states: network(states)[:, :-1])
+
+    def judge(states: pa.States) -> tuple[np.ndarray, np.ndarray]:
+        outputs = network(states)
+        return outputs[:, :-1], outputs[:, -1]
+
     return lambda: (
-        pa.search(simulator, states, *judges, budget=simulations // DEPTH, depth=DEPTH).positions - roots
+        pa.search(simulator, states, judge, budget=simulations // DEPTH, depth=DEPTH).positions - roots
     )
 
 

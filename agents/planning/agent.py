@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pocket_arcade.agents.aids.features import GeneralFeatures
+from pocket_arcade.agents.networks.colors import ColorConvolution
 from pocket_arcade.agents.networks.layers import Network
 from pocket_arcade.agents.planning.search import MAX_BUDGET, NONE, search
 from pocket_arcade.agents.policies.base import AnyEnv
@@ -74,14 +75,18 @@ class PlanningNetwork(Network):
     def values(self, states: States) -> Array:
         """The inputs have no mask, so a network that scores each legal action apart skips that work."""
         outputs = [self(self._features.inputs(shown, shown)) for shown, _ in self._observations(states)]
-        values: Array = np.concatenate([part[:, -1] for part in outputs]) * self.value_unit
-        return values
+        return np.concatenate([part[:, -1] for part in outputs]) * self.value_unit
 
-    def scores(self, states: States) -> Array:
-        inputs = (
-            self._features.encode(shown, shown, masks).inputs for shown, masks in self._observations(states)
-        )
-        return np.concatenate([self(part)[:, :-1] for part in inputs]) * self.temperature
+    def scores_and_values(self, states: States) -> tuple[Array, Array]:
+        parts = (self._features.encode(shown, shown, masks) for shown, masks in self._observations(states))
+        outputs = np.concatenate([self(part.inputs) for part in parts])
+        return outputs[:, :-1] * self.temperature, outputs[:, -1] * self.value_unit
+
+    def judges(self) -> dict[str, Any]:
+        """For `search`. Where scores are work of their own, only the states that it expands get them."""
+        if isinstance(self.layers, ColorConvolution):
+            return {"value": self.values, "policy": lambda states: self.scores_and_values(states)[0]}
+        return {"value": self.scores_and_values}
 
 
 class SearchAgent(NetworkAgent):
@@ -131,7 +136,7 @@ class SearchAgent(NetworkAgent):
         holds = np.array(list(map(bool, self._plans))) & (seen == self._expected) & ~fresh
         lost = np.flatnonzero(~(holds | states.terminated | states.truncated))
         if len(lost):
-            judges = self.network.values, self.network.scores
-            found = search(self._simulator, states[lost], *judges, budget=self._budget, **self._discounts)
+            how = self.network.judges() | self._discounts
+            found = search(self._simulator, states[lost], budget=self._budget, **how)
             for world, plan in zip(lost.tolist(), found.plans, strict=True):
                 self._plans[world] = plan[plan != NONE][::-1].tolist()

@@ -50,6 +50,15 @@ class Lines(NamedTuple):
         return Lines(*(column[places] for column in self))
 
 
+class Beam(NamedTuple):
+    """The positions that were judged at one depth."""
+
+    states: States
+    lines: Lines
+    policies: Array | None
+    places: Array  # of those from which the search may go on
+
+
 def _joined(parts: list[Lines]) -> Lines:
     return Lines(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -99,39 +108,53 @@ class _Search:
         lines = Lines(np.arange(count), *np.full((2, count), NONE), np.zeros(count), np.zeros(count))
         states = self.roots.with_futures(self._futures)
         self._seen.repeats(states.key, lines.gains, lines.roots)
-        lines.scores[:] = self._values(states, np.ones(count))
-        while len(states) and len(self._tree) < depth:
-            states, lines = self._deepen(states, lines)
-        ends = _joined([*self._finished, lines, *([self._best_gambles()] if self._gambles else [])])
+        lines.scores[:], policies = self._judge(states, np.ones(count))
+        beam = Beam(states, lines, policies, np.arange(count))
+        while len(beam.places) and len(self._tree) < depth:
+            beam = self._deepen(beam)
+        ends = _joined(
+            [*self._finished, beam.lines.at(beam.places), *([self._best_gambles()] if self._gambles else [])]
+        )
         ends = ends.at(np.argsort(ends.roots, kind="stable"))
         best = ends.at(best_of_each(ends.scores, ends.roots, 1))
         return best, self._actions_of(best)
 
-    def _values(self, states: States, discounts: Array) -> Array:
-        """Discounted. Nothing follows the game's end, but a truncated episode would have gone on."""
-        self.positions += len(states)
-        values, wanted = np.zeros(len(states)), np.flatnonzero(~states.terminated & (discounts > 0))
-        if len(wanted):
-            answer = self.value(states if len(wanted) == len(states) else states[wanted])
-            values[wanted] = _require_finite("value", _checked("value", answer, wanted.shape))
-        discounted: Array = discounts * values
-        return discounted
+    def _judge(self, states: States, discounts: Array) -> tuple[Array, Array | None]:
+        """The discounted values, and the actions' scores if those come with them.
 
-    def _shortfalls(self, states: States, parents: Array, actions: Array) -> Array:
+        Nothing follows the game's end, but a truncated episode would have gone on.
+        """
+        self.positions += len(states)
+        values, policies = np.zeros(len(states)), None
+        if count := len(wanted := np.flatnonzero(~states.terminated & (discounts > 0))):
+            answer = self.value(states if count == len(states) else states[wanted])
+            if isinstance(answer, tuple) and len(answer) == 2:
+                policies = np.zeros(states.action_mask.shape)
+                policies[wanted], answer = (
+                    _checked("policy", answer[0], (count, policies.shape[1])),
+                    answer[1],
+                )
+            values[wanted] = _require_finite("value", _checked("value", answer, (count,)))
+        return discounts * values, policies
+
+    def _promising(self, beam: Beam) -> Array:
+        """The places of as many of the best lines as will have enough children."""
+        roots, scores = beam.lines.roots[beam.places], beam.lines.scores[beam.places]
+        children = np.bincount(roots, beam.states.action_mask.sum(axis=1)[beam.places])
+        quotas = np.ceil(CHILDREN_PER_POSITION * self.budget * np.bincount(roots) / np.maximum(children, 1))
+        places: Array = beam.places[best_of_each(scores, roots, quotas.astype(np.int64))]
+        return places
+
+    def _shortfalls(self, states: States, policies: Array | None, parents: Array, actions: Array) -> Array:
         """How far the policy puts each action below the best of its state."""
-        if self.policy is None or not len(parents):
+        if self.policy is not None:
+            policies = _checked("policy", self.policy(states), states.action_mask.shape)
+        if policies is None:
             return np.zeros(len(parents))
-        scores = _checked("policy", self.policy(states), states.action_mask.shape)[parents, actions]
-        best = np.full(len(states), -np.inf)
-        np.maximum.at(best, parents, _require_finite("policy", scores))
+        scores, best = _require_finite("policy", policies[parents, actions]), np.full(len(states), -np.inf)
+        np.maximum.at(best, parents, scores)
         shortfalls: Array = best[parents] - scores
         return shortfalls
-
-    def _promising(self, states: States, lines: Lines) -> Array:
-        """As many of the best lines as will have enough children."""
-        sizes, children = np.bincount(lines.roots), np.bincount(lines.roots, states.action_mask.sum(axis=1))
-        quotas = np.ceil(CHILDREN_PER_POSITION * self.budget * sizes / np.maximum(children, 1))
-        return best_of_each(lines.scores, lines.roots, quotas.astype(np.int64))
 
     def _fresh(self, children: States, lines: Lines, going: Array) -> Array:
         """False for a position that is known already, unless a root's lines can only go round in a circle."""
@@ -141,13 +164,14 @@ class _Search:
         fresh: Array = ~(repeats & has_fresh[lines.roots])
         return fresh
 
-    def _deepen(self, states: States, lines: Lines) -> tuple[States, Lines]:
+    def _deepen(self, beam: Beam) -> Beam:
         """Takes the beam one step further, and puts aside the lines that end."""
-        kept, discount = self._promising(states, lines), self.gamma ** len(self._tree)
-        states, lines = states[kept], lines.at(kept)
+        kept, discount = self._promising(beam), self.gamma ** len(self._tree)
+        states, lines = beam.states[kept], beam.lines.at(kept)
+        policies = None if beam.policies is None else beam.policies[kept]
         children, parents, actions, rewards = self.simulator.expand(states)
         by_chance = self.simulator.by_chance(states, children, parents)
-        priors = lines.scores[parents] - discount * self._shortfalls(states, parents, actions)
+        priors = lines.scores[parents] - discount * self._shortfalls(states, policies, parents, actions)
         gains = lines.gains[parents] + discount * rewards
         longer = Lines(lines.roots[parents], self._nodes + parents, actions, gains, priors)
         self._tree.append(lines)
@@ -161,7 +185,8 @@ class _Search:
         children, longer = children[kept], longer.at(kept)
         by_chance, ended, parents, priors = by_chance[kept], ended[kept], parents[kept], priors[kept]
         discounts = discount * np.where(by_chance, self.chance_gamma, self.gamma)
-        longer.scores[:] = longer.gains + self._values(children, discounts)
+        values, policies = self._judge(children, discounts)
+        longer.scores[:] = longer.gains + values
 
         if by_chance.any():
             expected = (PRIOR_SAMPLES * priors + longer.scores) / (PRIOR_SAMPLES + 1)
@@ -172,7 +197,7 @@ class _Search:
             self._finished.append(longer.at(finished))
             np.maximum.at(self._best_finished, longer.roots[finished], longer.scores[finished])
         going = ~(by_chance | ended) & (longer.scores > self._best_finished[longer.roots])
-        return (children, longer) if going.all() else (children[going], longer.at(going))
+        return Beam(children, longer, policies, np.flatnonzero(going))
 
     def _best_gambles(self) -> Lines:
         """Sequential halving: a round shares its samples among a root's lines, and drops the worse half."""
@@ -206,10 +231,10 @@ class _Search:
         """One return of each action. The best of the next actions takes the place of a `deep` one's value."""
         after, returns = self.simulator.step(states, actions)
         deep = deep & ~(after.terminated | after.truncated) & after.action_mask.any(axis=1)
-        returns += self._values(after, self.chance_gamma * ~deep)
+        returns += self._judge(after, self.chance_gamma * ~deep)[0]
         if deep.any():
             children, parents, _, rewards = self.simulator.expand(after[deep])
-            rewards += self._values(children, np.full(len(children), self.chance_gamma))
+            rewards += self._judge(children, np.full(len(children), self.chance_gamma))[0]
             firsts = np.flatnonzero(np.diff(parents, prepend=NONE))
             returns[deep] += self.chance_gamma * np.maximum.reduceat(rewards, firsts)
         return returns
@@ -240,9 +265,10 @@ def search(
     """Plans from each of the states, with your own network. It never uses the future that a state holds.
 
     `value(states)` gives the return that is expected from each state. `policy(states)` gives a score for each
-    action, in units of reward, and the search tries the better ones first. `budget` is how many positions it
-    judges for each step that it looks ahead, up to `depth` steps. `gamma` discounts what follows a step, and
-    `chance_gamma`, if given, what follows a step of chance. `seed` chooses the sampled futures.
+    action, in units of reward, and the search tries the better ones first. One network may give both at once,
+    as a `value` that returns `(scores, values)`. `budget` is how many positions the search judges for each
+    step that it looks ahead, up to `depth` steps. `gamma` discounts what follows a step, and `chance_gamma`,
+    if given, what follows a step of chance. `seed` chooses the sampled futures.
     """
     are_functions = callable(value) and (policy is None or callable(policy))
     if not (isinstance(simulator, Simulator) and isinstance(states, States) and are_functions):

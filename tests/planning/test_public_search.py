@@ -56,6 +56,8 @@ def test_an_exact_policy_leads_a_beam_of_one():
     states = simulator.reset(5, seed=1)
     found = pa.search(simulator, states, nothing, policy, budget=1)
     assert (found.plans >= 0).sum(axis=1).tolist() == distances(states.observation).tolist()
+    at_once = pa.search(simulator, states, lambda states: (policy(states), nothing(states)), budget=1)
+    assert (at_once.plans == found.plans).all()
 
 
 def test_repeats_are_dropped_so_a_narrow_beam_holds_every_position_of_a_small_puzzle():
