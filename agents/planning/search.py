@@ -112,9 +112,8 @@ class _Search:
         beam = Beam(states, lines, policies, np.arange(count))
         while len(beam.places) and len(self._tree) < depth:
             beam = self._deepen(beam)
-        ends = _joined(
-            [*self._finished, beam.lines.at(beam.places), *([self._best_gambles()] if self._gambles else [])]
-        )
+        sampled = [self._best_gambles()] if self._gambles else []
+        ends = _joined([*self._finished, beam.lines.at(beam.places), *sampled])
         ends = ends.at(np.argsort(ends.roots, kind="stable"))
         best = ends.at(best_of_each(ends.scores, ends.roots, 1))
         return best, self._actions_of(best)
@@ -129,11 +128,8 @@ class _Search:
         if count := len(wanted := np.flatnonzero(~states.terminated & (discounts > 0))):
             answer = self.value(states if count == len(states) else states[wanted])
             if isinstance(answer, tuple) and len(answer) == 2:
-                policies = np.zeros(states.action_mask.shape)
-                policies[wanted], answer = (
-                    _checked("policy", answer[0], (count, policies.shape[1])),
-                    answer[1],
-                )
+                (scores, answer), policies = answer, np.zeros(states.action_mask.shape)
+                policies[wanted] = _checked("policy", scores, (count, policies.shape[1]))
             values[wanted] = _require_finite("value", _checked("value", answer, (count,)))
         return discounts * values, policies
 
