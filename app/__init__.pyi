@@ -17,6 +17,7 @@ from .evaluation.tasks.sets import text_tasks as text_tasks
 from .playing import play as play
 from .serving import openenv_app as openenv_app
 from .train.study.task import Task as Task
+from .two_players import exploit as exploit
 from .two_players import parallel_batch as parallel_batch
 from .two_players import parallel_env as parallel_env
 from .two_players import tournament as tournament

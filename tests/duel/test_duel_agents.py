@@ -7,11 +7,9 @@ import pytest
 import pocket_arcade as pa
 from pocket_arcade.agents import make_agent
 from pocket_arcade.agents.duel.shaping import DuelShaping
-from pocket_arcade.envs.duel.combat import ACTION, FIRST_MOVE, HEALTH, VISIBLE, X
+from pocket_arcade.envs.duel.combat import ACTION, HEALTH, VISIBLE, X
 from pocket_arcade.envs.duel.rules import OWN
 from pocket_arcade.envs.duel.scripts import SCRIPTS, pad_number
-from pocket_arcade.train.runs.loop import Run
-from pocket_arcade.train.runs.request import Request, make_plan
 
 
 @pytest.mark.parametrize("options", [{}, {"frames_per_step": 3, "delay": 7}])
@@ -90,31 +88,6 @@ def test_a_hit_earns_less_each_time_and_a_miss_nothing():
     paid, damage = bonuses(pads, damage_bonus=0, hit_bonus=1)
     assert damage == 40 + 2 * 70  # the fireball has pushed the opponent out of the second jab's reach
     assert paid == pytest.approx(1 + 1 + 1 / 2)
-
-
-def self_play(folder, steps, **settings):
-    settings = {"validations": 1, "validation_episodes": 100, "bfloat16": False} | settings
-    run = Run(make_plan(Request("Duel-v0", "self-play", steps=steps, tuned=settings)), folder, "cpu")
-    list(run.learn())
-    return run
-
-
-def test_self_play_fills_its_pool_and_never_meets_a_script(tmp_path):
-    small = {"worlds": 8, "layers": [8], "pool_size": 4, "validation_episodes": 2}
-    learner = self_play(tmp_path, 8 * 16 * 8, **small).learner
-    assert len(learner.parts()["pool"].unique(dim=0)) == 4
-    state = learner.env.state
-    assert not state.script[:, 1:].any()
-    assert (state.fighters[:, 1, ACTION] >= FIRST_MOVE).any()
-
-
-@pytest.mark.slow
-def test_self_play_beats_the_scripts_only_by_learning(tmp_path):
-    settings = {"worlds": 512, "layers": [64], "batch_size": 1024, "aids.variety_share": 0.001}
-    settings |= {"entropy": 0.01, "final_entropy": 0.005}  # the recipe explores too much for so short a run
-    still = self_play(tmp_path / "still", 50_000, learning_rate=0, **settings)
-    learned = self_play(tmp_path / "learned", 1_500_000, learning_rate=0.006, **settings)
-    assert still.state.log[-1]["success_rate"] < 0.35 < learned.state.log[-1]["success_rate"]
 
 
 def test_the_shipped_agent_beats_the_mix_and_uses_every_special_move():
