@@ -75,7 +75,8 @@ class PlanningNetwork(Network):
     def values(self, states: States) -> Array:
         """The inputs have no mask, so a network that scores each legal action apart skips that work."""
         outputs = [self(self._features.inputs(shown, shown)) for shown, _ in self._observations(states)]
-        return np.concatenate([part[:, -1] for part in outputs]) * self.value_unit
+        values: Array = np.concatenate([part[:, -1] for part in outputs]) * self.value_unit
+        return values
 
     def scores_and_values(self, states: States) -> tuple[Array, Array]:
         parts = (self._features.encode(shown, shown, masks) for shown, masks in self._observations(states))

@@ -105,7 +105,8 @@ class _Search:
     def run(self, depth: int) -> tuple[Lines, Array]:
         """The best line of each root that can move, and its actions."""
         count = len(self.roots)
-        lines = Lines(np.arange(count), *np.full((2, count), NONE), np.zeros(count), np.zeros(count))
+        nowhere = np.full(count, NONE)
+        lines = Lines(np.arange(count), nowhere, nowhere, np.zeros(count), np.zeros(count))
         states = self.roots.with_futures(self._futures)
         self._seen.repeats(states.key, lines.gains, lines.roots)
         lines.scores[:], policies = self._judge(states, np.ones(count))
@@ -129,7 +130,7 @@ class _Search:
             answer = self.value(states if count == len(states) else states[wanted])
             if isinstance(answer, tuple) and len(answer) == 2:
                 (scores, answer), policies = answer, np.zeros(states.action_mask.shape)
-                policies[wanted] = _checked("policy", scores, (count, policies.shape[1]))
+                policies[wanted] = _checked("policy", scores, (count, *states.action_mask.shape[1:]))
             values[wanted] = _require_finite("value", _checked("value", answer, (count,)))
         return discounts * values, policies
 
