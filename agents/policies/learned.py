@@ -3,6 +3,7 @@
 import copy
 from contextlib import suppress
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -159,9 +160,7 @@ def load_agent(card: Card, weights: Path, env: AnyEnv, seed: int | None) -> Agen
     try:
         require_fit(card, game)
         if card.search is not None:
-            from pocket_arcade.agents.planning.agent import SearchAgent
-
-            agent = SearchAgent(env, card, seed)
+            agent = resolve_name("pocket_arcade.agents.planning.agent:SearchAgent")(env, card, seed)
         elif card.searches:
             agent = game.spec.load("cost_to_go").ValueAgent(env, card)
         else:
