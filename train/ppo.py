@@ -98,7 +98,6 @@ class PpoLearner(Learner[PpoSettings]):
         """Every world takes `rollout_steps` steps. One that ends starts a new episode at once."""
         rollout, settings = self._rollout, self.settings
         truncated, last_inputs = np.zeros_like(rollout.ended), []
-        self.policy.lots.share = settings.sticky * (1 - self.progress)
         for step in range(settings.rollout_steps):
             inputs, allowed, _ = self.env.policy_input
             rollout.inputs[step], rollout.allowed[step] = inputs, True if allowed is None else allowed

@@ -14,7 +14,6 @@ from pocket_arcade.train.runs.novelty import Novelty
 from pocket_arcade.train.runs.request import Request, learner_class, make_plan
 from pocket_arcade.train.runs.reward_scale import RewardScale
 from pocket_arcade.train.runs.self_imitation import LEAD_UP_STEPS, lead_ups
-from pocket_arcade.train.runs.sticky_lots import StickyLots
 
 IDS = [env_id for spec in OUR_GAMES for env_id in spec.ids]
 
@@ -87,7 +86,7 @@ def test_ids_whose_observations_have_one_form_have_one_recipe():
     assert recipe("Puzzle8-v0", rows=4, columns=4) == recipe("Puzzle15-v0") == recipe("Puzzle15Tap-v0")
     assert recipe("Match3-v0") == recipe("Match3Combo-v0") != recipe("Match3Swap-v0")
     assert recipe("Match3Swap-v0", rows=12, columns=12) == recipe("Match3Levels-v0")
-    assert recipe("CommandInput-v0")[0] == recipe("Match3-v0", observation="flat")[0]
+    assert recipe("CommandInput-v0")[0] == recipe("Puzzle8-v0", observation="flat")[0]
 
 
 @pytest.mark.parametrize("shape", [(48, 16), (16, 48), (64, 600)])
@@ -106,17 +105,6 @@ def test_rewards_of_any_size_come_to_one_scale():
 def test_a_rare_reward_keeps_its_own_size():
     ended = np.arange(500)[:, None] == 499
     assert RewardScale(1, 0.99).update(-7.0 * ended, ended) == pytest.approx(7)
-
-
-def test_sticky_worlds_hold_a_lot_for_n_steps_with_a_chance_of_one_in_n():
-    source = StickyLots(200, 0)
-    source.share = 0.5
-    lots = np.array([source.random((200,)) for _ in range(2000)])
-    changes = np.diff(lots, axis=0).T != 0
-    holds = np.concatenate([np.diff(np.flatnonzero(world)) for world in changes[:100]])
-    assert [(holds >= n).mean() * n for n in (1, 2, 10, 45)] == pytest.approx([1] * 4, rel=0.12)
-    assert changes[100:].all()
-    assert np.quantile(lots[:, :100], [0.1, 0.5, 0.9]) == pytest.approx([0.1, 0.5, 0.9], abs=0.03)
 
 
 def test_an_input_is_new_again_beside_another_flag():

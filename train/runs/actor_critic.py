@@ -14,7 +14,6 @@ from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.train.runs.learner import MASKED_SCORE
 from pocket_arcade.train.runs.ppo_settings import PpoSettings
-from pocket_arcade.train.runs.sticky_lots import StickyLots
 
 LONG_ROW = 16  # with fewer choices, torch's softmax is much faster down columns
 
@@ -35,7 +34,7 @@ def _draw(scores: Array, allowed: Array, lots: Array, totals: Array, actions: Ar
         actions[world], logs[world] = action, row[action] - top - np.log(total)
 
 
-def draw(scores: Array, allowed: Array, rng: np.random.Generator | StickyLots) -> tuple[Array, Array]:
+def draw(scores: Array, allowed: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     """For each world, a draw from the softmax of its legal scores, and the logarithm of its chance."""
     worlds, choices = allowed.shape
     actions, log_chances = np.empty(worlds, np.int64), np.empty(worlds, np.float32)
@@ -48,8 +47,11 @@ class ActorCritic(nn.Module):
 
     def __init__(self, features: Features[Any], settings: PpoSettings, seed: int) -> None:
         super().__init__()
-        self._choices, self._bfloat16 = features.choices, settings.bfloat16
-        self.lots = StickyLots(settings.worlds, seed)
+        self._choices, self._bfloat16, self._rng = (
+            features.choices,
+            settings.bfloat16,
+            np.random.default_rng(seed),
+        )
         self.network_kind: str = settings.network
         continuous, critic_layers = (
             not isinstance(features.game.action_space, spaces.Discrete),
@@ -94,7 +96,7 @@ class ActorCritic(nn.Module):
         """Actions that are drawn from the policy, their log probabilities, and the values."""
         outputs, values = self._outputs(inputs)
         if self.log_std is None:
-            return *draw(outputs.cpu().numpy(), allowed, self.lots), values.cpu().numpy()
+            return *draw(outputs.cpu().numpy(), allowed, self._rng), values.cpu().numpy()
         normal: Any = Normal(outputs[:, : self._choices], self.log_std.exp(), validate_args=False)
         actions = normal.sample()
         return actions.cpu().numpy(), normal.log_prob(actions).sum(dim=1).cpu().numpy(), values.cpu().numpy()

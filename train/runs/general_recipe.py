@@ -35,7 +35,7 @@ BY_FORM = {
     "colors and cursor": (8_000_000, 0.008, 0.08, 0.995, 0.8, 0.9),
 }
 EXCEPTIONS: dict[str, dict[str, Any]] = {
-    "vector": {"layers": [128, 64], "novelty": 0.1, "sticky": 0.5, "final_entropy": 0.02, "play": "greedy"},
+    "vector": {"layers": [128, 64], "novelty": 0.1, "final_entropy": 0.02, "play": "greedy"},
     "vector and opponent": {"layers": [128, 64], "novelty": 0.03, "worlds": 256, "rollout_steps": 64},
     "picture": {"layers": [128, 64], "batch_size": 1024, "bfloat16": True},
     "entities": {
@@ -57,7 +57,8 @@ EXCEPTIONS: dict[str, dict[str, Any]] = {
 }
 FEWEST_STEPS, STEPS_PER_SQUARED_INPUT = 1_000_000, 1300  # a small board is learned much sooner
 CELL_STEPS = {"board": 1_500_000_000, "colors": 1_152_000_000}  # at most, since a step costs more per cell
-STEPS_PER_ACTION, MOST_VECTOR_STEPS = 750_000, 30_000_000  # more actions take longer to explore
+# Among many actions, luck finds little, so novelty must lead for longer. Among few, it would only distract.
+FEW_ACTIONS, MANY_ACTIONS = 16, {"steps": 27_000_000, "novelty": 1.5, "reward_scale": 3.5}
 USUAL_INPUTS = 256  # on a larger board one move matters less, and the entropy bonus would drown it
 # A short run has no time to use a large network or to explore, and needs small batches for enough updates.
 SHORT_SHARE, SHORT_STEPS = 1 / 8, 2_000_000
@@ -94,8 +95,8 @@ def _whole_recipe(features: GeneralFeatures[Any]) -> dict[str, Any]:
             "entropy": recipe["entropy"] * share,
             "learning_rate": recipe["learning_rate"] * share**0.5,
         }
-    if form == "vector":
-        recipe["steps"] = min(max(recipe["steps"], STEPS_PER_ACTION * features.choices), MOST_VECTOR_STEPS)
+    if form == "vector" and features.choices > FEW_ACTIONS:
+        recipe |= MANY_ACTIONS
     if features.size > MAX_NOVELTY_INPUTS:
         recipe["novelty"] = 0.0
     if isinstance(features.game.action_space, spaces.Box):

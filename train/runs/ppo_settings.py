@@ -67,6 +67,3 @@ class PpoSettings(RolloutSettings):
             "The first weight of a bonus for a pair of inputs that has seldom been seen together.", 0, 100
         ),
     ] = 0.0
-    sticky: Annotated[
-        float, Option("The first share of the worlds that explore by holding a discrete action.", 0, 1)
-    ] = 0.0
