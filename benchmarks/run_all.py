@@ -37,6 +37,7 @@ PARTS = {
     "peers": "peers:run",
     "observations": "observations:run",
     "search": "search:run",
+    "planning": "planning:run",
     "training": "training:run",
     "learning": "learning:run",
     "two-cores": "two_cores:run",

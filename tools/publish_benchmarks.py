@@ -10,6 +10,7 @@ import benchmark_charts as charts
 import benchmark_tables as tables
 import learning
 import observations
+import planning
 import search
 import two_cores
 from marked_blocks import fill
@@ -21,6 +22,7 @@ TABLES = {
     "peers": tables.peers,
     "observations": observations.tabulate,
     "search": search.tabulate,
+    "planning": planning.tabulate,
     "training": tables.training,
     "learning": learning.tabulate,
     "two-cores": two_cores.tabulate,

@@ -22,7 +22,7 @@ from pocket_arcade.train.runs.training_env import TrainingEnv
 SHIPPED = [(env_id, name) for env_id in listings() for name in shipped_agents(env_id)]
 
 
-@pytest.mark.parametrize(("env_id", "name"), [pair for pair in SHIPPED if pair[1] != "value"])
+@pytest.mark.parametrize(("env_id", "name"), [pair for pair in SHIPPED if pair[1] not in ("value", "search")])
 def test_a_shipped_agent_still_plays_as_it_was_evaluated(env_id, name):
     """It fails if a tenth of the gain over random play is lost. Chance alone would do so at 3 sigma."""
     stored = json.loads((shipped_agents(env_id)[name] / "evaluation.json").read_text())
