@@ -20,7 +20,6 @@ from marked_blocks import fill
 import pocket_arcade as pa
 from pocket_arcade.evaluation.benchmark import tables
 from pocket_arcade.evaluation.benchmark.contest import Contest, scale_of
-from pocket_arcade.evaluation.benchmark.figures import write_figure
 from pocket_arcade.evaluation.benchmark.protocol import (
     LATEST,
     PROTOCOL_FORMAT,
@@ -118,8 +117,8 @@ def write_page():
     lines = [f"| `{name}` | {one.asks} | `{one.task}` |" for name, one in PROTOCOL.questions.items()]
     questions = "\n".join(["| Question | Asks | Task |", "| --- | --- | --- |", *lines])
     fill(PAGE, {"questions": questions, "references": tables.markdown_table(table)})
-    write_figure(small.questions(), PAGE.parent / "media" / "protocol-questions.png")
-    write_figure(small.curves(), PAGE.parent / "media" / "protocol-curves.png")
+    small.questions().savefig(PAGE.parent / "media" / "protocol-questions.png", dpi=150)
+    small.curves().savefig(PAGE.parent / "media" / "protocol-curves.png", dpi=90)
 
 
 if __name__ == "__main__":

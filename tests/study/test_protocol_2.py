@@ -168,7 +168,7 @@ def cut(frame):
 @pytest.mark.slow
 def test_the_readmes_study_runs_and_is_drawn(tmp_path, monkeypatch):
     """Its learner gets a few steps, and the references stay those of the whole budget."""
-    code, study = next(code for code in blocks(PAGES[0], "py") if "pa.study(" in code), pa.study
+    code, study = blocks(PAGES[0], "py")[0], pa.study
     assert len([line for line in code.splitlines() if line]) <= 10
     monkeypatch.setattr("pocket_arcade.train.study.task.Task.steps_left", 2000)
     monkeypatch.setattr(pa, "study", lambda *given, **how: study(*given, **how | {"seeds": 1}))
