@@ -77,9 +77,12 @@ class EpisodeSet:
     def first(self, count: int) -> "EpisodeSet":
         return self if count == self.count else replace(self, count=count)
 
-    def play(self, policy: Policy, keep_actions: bool = False, threads: int = 1) -> Played:
-        how: dict[str, Any] = {"label": policy.name, "keep_actions": keep_actions, "threads": threads}
-        return play_policy(self.id, self.options, self.seeds, policy, self.seed, **how)
+    def play(
+        self, policy: Policy, keep_actions: bool = False, threads: int = 1, quiet: bool = False
+    ) -> Played:
+        how: dict[str, Any] = {"keep_actions": keep_actions, "threads": threads}
+        label = None if quiet else policy.name
+        return play_policy(self.id, self.options, self.seeds, policy, self.seed, label=label, **how)
 
     def _returns(self, name: str, seeds: list[int]) -> Array:
         return play_policy(self.id, self.rules, seeds, Policy(name), self.seed, label=name).returns

@@ -149,9 +149,12 @@ def _require_observed(episodes: EpisodeSet, policy: Policy, own: Mapping[str, An
 
 
 def play_task(episodes: EpisodeSet, policy: Policy, observed: Mapping[str, Any]) -> Played:
-    """Our agents observe as they were trained. Any other gets `observed`, unless the task has its own."""
+    """Our agents observe as they were trained. Any other gets `observed`, unless the task has its own.
+
+    It is quiet, since a benchmark and a study show their own progress.
+    """
     own = policy.trained_options(episodes.id) if policy.is_ours else {**observed, **episodes.options}
     _require_observed(episodes, policy, own)
     options = {name: value for name, value in episodes.options.items() if name not in FREE_OPTIONS}
     options |= {name: own[name] for name in FREE_OPTIONS if name in own}
-    return replace(episodes, options=options).play(policy, keep_actions=True)
+    return replace(episodes, options=options).play(policy, keep_actions=True, quiet=True)
