@@ -7,20 +7,24 @@ there, so delete that folder to start afresh. Run record_protocol.py and agent_t
 import json
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "benchmarks"))
 
+import numpy as np
 import torch
 from marked_blocks import fill
 from matplotlib.figure import Figure
 from page import table
 from ship_agent import ship
 
-from pocket_arcade.agents import make_agent
+from pocket_arcade.agents.networks.weights import read_arrays, write_arrays
+from pocket_arcade.agents.policies.card import BEST_FILE
+from pocket_arcade.agents.policies.policy import Policy
 from pocket_arcade.evaluation.baselines import EpisodeSet
-from pocket_arcade.evaluation.episodes import play_episodes
+from pocket_arcade.evaluation.episodes import Played, play_episodes
 from pocket_arcade.evaluation.scoring import score_played
 from pocket_arcade.train.runs.folder import EVALUATION_FILE
 from pocket_arcade.train.runs.loop import train
@@ -43,37 +47,50 @@ def trained_run(env_id: str, seed: int) -> Path:
     return folder
 
 
-def measure(env_id: str, name: str, make, budget: int, episodes: int) -> dict:
-    """`make` gives the agent for an environment."""
+def halve(path: Path) -> None:
+    """In float16, five agents take half the room."""
+    arrays, notes = read_arrays(path)
+    write_arrays(path, {name: array.astype(np.float16) for name, array in arrays.items()}, notes)
+
+
+def play_shipped(episodes: EpisodeSet, budget: int) -> Played:
+    return episodes.play(Policy(f"search@{budget}"), keep_actions=True)
+
+
+def play_untrained(episodes: EpisodeSet, budget: int) -> Played:
+    plan = make_plan(Request(episodes.id, "search", 0, tuned={"validation_budget": budget}))
+    learner = learner_class("search")(plan, torch.device("cpu"), 0)
+    return play_episodes(episodes.id, {}, episodes.seeds, partial(learner.agent, learner.card()))
+
+
+def measure(env_id: str, name: str, budget: int) -> dict:
     path = RUNS / f"{env_id}-{name}@{budget}.json"
     if not path.exists():
-
-        def budgeted(env):
-            agent = make(env)
-            agent.use_budget(budget)
-            return agent
-
-        chosen, started = EpisodeSet(env_id, {}, episodes, 0), time.process_time()
-        played = play_episodes(env_id, {}, chosen.seeds, budgeted)
+        play, count = (play_shipped, EPISODES) if name == "trained" else (play_untrained, IDS[env_id])
+        episodes, started = EpisodeSet(env_id, {}, count, 0), time.process_time()
+        played = play(episodes, budget)
         milliseconds = 1000 * (time.process_time() - started) / played.lengths.sum()
-        summary = score_played(name, chosen, played).summary
+        scored = played if budget == own_budget(env_id) else played._replace(actions=[])  # regrets are slow
+        summary = score_played("search", episodes, scored).summary
         path.write_text(json.dumps(summary | {"budget": budget, "milliseconds": milliseconds}))
     return json.loads(path.read_text())
 
 
-def study(env_id: str) -> dict:
+def own_budget(env_id: str) -> int:
+    return make_plan(Request(env_id, "search")).settings["budget"]
+
+
+def publish(env_id: str) -> dict:
     shipped = ship(*(trained_run(env_id, seed) for seed in SEEDS))
-    plan = make_plan(Request(env_id, "search", 0))
-    fresh, own = learner_class("search")(plan, torch.device("cpu"), 0), plan.settings["budget"]
-    players = {
-        "trained": (lambda env: make_agent(shipped, env, seed=0), EPISODES),
-        "untrained": (lambda env: fresh.agent(fresh.card(), env), IDS[env_id]),
-    }
+    halve(shipped / BEST_FILE)
+    budgets = [budget for budget in BUDGETS if budget <= own_budget(env_id)]
     curves = {
-        name: [measure(env_id, name, make, budget, episodes) for budget in BUDGETS if budget <= own]
-        for name, (make, episodes) in players.items()
+        name: [measure(env_id, name, budget) for budget in budgets] for name in ("trained", "untrained")
     }
-    return curves | {"seeds": json.loads((shipped / EVALUATION_FILE).read_text())["seeds"]}
+    stored, halved = json.loads((shipped / EVALUATION_FILE).read_text()), curves["trained"][-1]
+    stored |= {key: halved[key] for key in stored.keys() & halved.keys()}
+    (shipped / EVALUATION_FILE).write_text(json.dumps(stored, indent=2) + "\n")
+    return curves | {"seeds": stored["seeds"]}
 
 
 def tabulate(results: dict) -> str:
@@ -108,6 +125,6 @@ def draw(results: dict) -> None:
 
 
 if __name__ == "__main__":
-    measured = {env_id: study(env_id) for env_id in IDS}
+    measured = {env_id: publish(env_id) for env_id in IDS}
     fill(DOCS / "planning.md", {"results": tabulate(measured)})
     draw(measured)
