@@ -135,3 +135,18 @@ def test_continuous_actions_and_designed_features_are_refused():
         make_plan(request._replace(options={"continuous": True}))
     with pytest.raises(ValueError, match="no designed features"):
         make_plan(request._replace(features="designed"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("env_id", "mark"),
+    {
+        "Puzzle15-v0": 0.95,
+        "Puzzle24-v0": 0.85,
+        "Puzzle15Tap-v0": 0.85,
+        "Match3-v0": 0.7,
+        "Match3Swap-v0": 0.75,
+    }.items(),
+)
+def test_a_shipped_agent_is_near_the_expert(env_id, mark):
+    assert pa.evaluate("search", env_id, 10).score > mark
