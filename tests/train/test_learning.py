@@ -25,7 +25,7 @@ TRIALS = {
     "imitation": (*PUZZLE, 2000, NO_CURRICULUM | {"worlds": 32, "learning_rate": 0.01, "batch_size": 64}),
     # A wide beam would solve so small a puzzle by search alone.
     "value": (*PUZZLE[:2], -15, 160_000, {"worlds": 256, "validation_beam": 1, "learning_rate": 0.01}),
-    "search": (*PUZZLE[:2], -16, 200_000, NO_CURRICULUM | {"validation_budget": 1, "batch_size": 64}),
+    "search": (*PUZZLE, 200_000, NO_CURRICULUM | {"validation_budget": 1, "batch_size": 64}),
     "sac": (
         "BallDodge-v0",
         {"max_steps": 150},
