@@ -5,6 +5,7 @@ python benchmarks/duel.py [PART...]. Only `speed` is a timing; the others give t
 
 import argparse
 
+import duel_person
 import gymnasium as gym
 import numpy as np
 from duel_moves import count_moves
@@ -112,8 +113,17 @@ def moves() -> str:
     return table(header, zip(columns[0].names, *cells, strict=True))
 
 
+def levels() -> str:
+    names = "easy", "medium", "hard", "self-play"
+    rows = [
+        ["It beats the scripts", *(f"{win_rate(name, 'mix', 200):.0%}" for name in names)],
+        ["The beginner beats it", *(f"{duel_person.win_rate(name, 40):.0%}" for name in names)],
+    ]
+    return table(("Opponent", *(f"`{name}`" for name in names)), rows)
+
+
 def tournament() -> str:
-    agents = ["expert", "self-play", "heuristic", "rusher", "zoner", "blocker", "random"]
+    agents = ["expert", "self-play", "self-play-0.2.0", "hard", "medium", "easy", "rusher"]
     return f"```text\n{pa.tournament(agents, rounds=50)}\n```"
 
 
@@ -121,6 +131,7 @@ PARTS = {
     "frames": (frames, "duel"),
     "speed": (speed, "duel"),
     "scripts": (scripts, "duel"),
+    "levels": (levels, "duel"),
     "moves": (moves, "self-play"),
     "tournament": (tournament, "self-play"),
 }

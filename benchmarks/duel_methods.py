@@ -23,12 +23,19 @@ from pocket_arcade.train.self_play import SelfPlayLearner
 PAYOFFS = np.array([[0, -1, 2], [1, 0, -1], [-2, 1, 0]])
 ID, STEPS, SEEDS = "WeightedHands-v0", 200_000, 3
 DUEL_STEPS, EXPLOITER_STEPS, DUEL_SEED = 6_000_000, 2_000_000, 100
-PLAIN = {"entropy": 0.1, "final_entropy": 0.1, "past_share": 0.0, "exploiters": 0, "rarity_bonus": 0.0}
+PLAIN = {
+    "entropy": 0.1,
+    "final_entropy": 0.1,
+    "past_share": 0.0,
+    "exploiters": 0,
+    "rarity_bonus": 0.0,
+    "settling": 0.0,
+}
 METHODS = {
     "entropy 0.03": PLAIN | {"entropy": 0.03, "final_entropy": 0.03},
     "entropy 0.1": PLAIN,
     "entropy 0.2": PLAIN | {"entropy": 0.2, "final_entropy": 0.2},
-    "0.1 and a magnet": PLAIN | {"magnet": 0.5, "pool_size": 8},
+    "0.1 and settling throughout": PLAIN | {"settling": 1.0, "magnet_memory": 0.1},
     "0.1 and the pool": PLAIN | {"past_share": 0.4},
     "0.1, pool and exploiters": PLAIN | {"past_share": 0.4, "exploiters": 2, "exploiter_share": 0.3},
     "0.1 and the rarity bonus": PLAIN | {"rarity_bonus": 0.008},

@@ -5,6 +5,7 @@ if __name__ == "__main__":
 
     run_as_script("self-play")
 
+import math
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, Literal
@@ -34,6 +35,8 @@ from pocket_arcade.train.runs.training_env import TrainingEnv
 
 FEWEST_EXPLOITER_STEPS = 200_000  # in fewer, one would learn nothing
 FRESH_PROGRESS = 1 / 3  # later exploiters start as copies of the agent, since a fresh one could not catch up
+# Fixed opponents teach the agent to be predictable in its turn, so it settles mostly against itself.
+SETTLING_PAST_SHARE, SETTLING_RATE = 0.25, 0.5  # of the settings
 MOST_RARITY_BONUS = 10  # standard deviations of the advantages
 
 
@@ -55,13 +58,25 @@ class Settings(PpoSettings):
     exploiters: Annotated[
         int, Option("How many opponents learn to beat the agent during the run, and join the pool.", 0, 256)
     ] = 0
-    exploiter_share: Annotated[float, Option("Their share of the run's steps.", 0.01, 0.9)] = 0.2
-    magnet: Annotated[
-        float, Option("The weight of the KL divergence from the newest past version.", 0, 100)
+    exploiter_share: Annotated[float, Option("Their share of the steps before the settling.", 0.01, 0.9)] = (
+        0.2
+    )
+    settling: Annotated[
+        float,
+        Option("The last share of the run, with the magnet, a new learning rate and less of the pool.", 0, 1),
     ] = 0.0
+    magnet: Annotated[
+        float, Option("The weight of the KL divergence from a running mean of the network's weights.", 0, 100)
+    ] = 0.4
+    magnet_memory: Annotated[float, Option("The share of the run that this mean spans.", 0.001, 1)] = 0.015
     rarity_bonus: Annotated[
         float, Option("An action's advantage first gains this, divided by its chance. It fades to 0.", 0, 1)
     ] = 0.0
+
+
+def _falling(settings: Settings, progress: float) -> float:
+    left = (1 + math.cos(math.pi * progress)) / 2 if settings.schedule == "cosine" else 1 - progress
+    return settings.learning_rate * left
 
 
 def _weights(network: nn.Module) -> Tensor:
@@ -91,7 +106,7 @@ class Pool:
         """It plays on NumPy."""
         network, parts = (
             self._new_network(),
-            zip(self._shapes.items(), weights.split(self._sizes), strict=True),
+            zip(self._shapes.items(), torch.split(weights, self._sizes), strict=True),
         )
         network.bind({name: part.view(shape).clone().numpy() for (name, shape), part in parts})
         return network
@@ -135,11 +150,11 @@ class SelfPlayEnv(TrainingEnv):
     The game is exactly fair, so twins with one seed stay mirror images while each gets the other's action.
     """
 
-    def __init__(self, plan: Plan, settings: Settings, steps_done: int, seed: int) -> None:
-        super().__init__(plan, settings.worlds, steps_done)
-        rounds = int(settings.worlds * (1 - settings.past_share)) // 2
-        alone = settings.worlds - 2 * rounds
-        self.twins = np.r_[:alone, alone + rounds : settings.worlds, alone : alone + rounds]
+    def __init__(self, plan: Plan, worlds: int, past_share: float, steps_done: int, seed: int) -> None:
+        super().__init__(plan, worlds, steps_done)
+        rounds = int(worlds * (1 - past_share)) // 2
+        alone = worlds - 2 * rounds
+        self.twins = np.r_[:alone, alone + rounds : worlds, alone : alone + rounds]
         self._seeds[alone + rounds :] = self._seeds[alone : alone + rounds]
         self._loop = StepLoop(self.batch, AutoresetMode.SAME_STEP)  # threads would part the twins
         self.past = NetworkOpponents(self, alone, seed) if alone else None
@@ -168,22 +183,52 @@ class SelfPlayLearner(PpoLearner):
 
     def build(self) -> None:
         settings = self.settings
-        self.env = SelfPlayEnv(self.plan, settings, self.steps, self.seed + 1)
+        self.env = SelfPlayEnv(self.plan, settings.worlds, settings.past_share, self.steps, self.seed + 1)
         super().build()
         self._versions, self._exploiters = Pool(self, settings.pool_size), Pool(self, settings.exploiters)
         self._versions.add(self.network)
+        self._magnet: Network | None = None  # until the run settles
         self._rng, self._rounds = np.random.default_rng(self.seed + 2), 0
 
     def learn_round(self) -> dict[str, float]:
         settings, versions, exploiters = self.settings, self._versions, self._exploiters
         if len(versions) <= self.progress * settings.pool_size:
             versions.add(self.network)
-        if len(exploiters) + 1 <= self.progress * (settings.exploiters + 1):
+        if self._is_settling:
+            self._settle()
+        elif len(exploiters) + 1 <= self.progress / (1 - settings.settling) * (settings.exploiters + 1):
             self._add_exploiter(round(self.steps * settings.exploiter_share / (len(exploiters) + 1)))
         if self.env.past is not None and self._rounds % settings.rounds_per_draw == 0:
             self.env.past.networks = [self._opponent(number) for number in range(settings.past_opponents)]
         self._rounds += 1
         return super().learn_round()
+
+    @property
+    def _is_settling(self) -> bool:
+        return self.settings.settling > 0 and self.progress >= 1 - self.settings.settling
+
+    @property
+    def learning_rate(self) -> float:
+        """It falls to zero before the settling, and again within it."""
+        settings, start = self.settings, 1 - self.settings.settling
+        if self._is_settling:
+            return SETTLING_RATE * _falling(settings, (self.progress - start) / settings.settling)
+        return _falling(settings, self.progress / start)
+
+    def _settle(self) -> None:
+        """Two learners chase each other round an equilibrium. The pull of their recent past damps that."""
+        settings, weights = self.settings, _weights(self.network)
+        if self._magnet is None:
+            self.env.close()
+            share = SETTLING_PAST_SHARE * settings.past_share
+            self.env = SelfPlayEnv(self.plan, settings.worlds, share, self.steps, self.seed + 3)
+            self.env.update(self.progress)
+            self.env.start()
+            self._mean, self._mean_at, self._rounds = weights, self.progress, 0
+        self._mean = self._mean.lerp(
+            weights, min((self.progress - self._mean_at) / settings.magnet_memory, 1)
+        )
+        self._magnet, self._mean_at = self._versions.bound(self._mean), self.progress
 
     def _opponent(self, number: int) -> Network:
         """Of every three, the first is any exploiter, the second the newest, and the third a past version."""
@@ -217,9 +262,8 @@ class SelfPlayLearner(PpoLearner):
         # A log barrier keeps a rare action in use, where an entropy bonus hardly pulls on it.
         if weight := self.settings.rarity_bonus * (1 - self.progress):
             edges = edges + (weight * ((-old).exp() - allowed.sum(dim=1))).clamp(max=MOST_RARITY_BONUS)
-        if self.settings.magnet:  # magnetic mirror descent (Sokota et al., 2023), with a magnet that moves
-            magnet = self._versions.player(len(self._versions) - 1)
-            scores = torch.as_tensor(magnet(inputs.float().cpu().numpy())[:, :-1], device=self.device)
+        if self._magnet is not None:  # magnetic mirror descent (Sokota et al., 2023)
+            scores = torch.as_tensor(self._magnet(inputs.float().cpu().numpy())[:, :-1], device=self.device)
             logs = scores.where(allowed, MASKED_SCORE).log_softmax(dim=1).gather(1, actions[:, None])[:, 0]
             edges = edges - self.settings.magnet * (old - logs)
         return super()._loss(inputs, allowed, actions, old, edges, returns)

@@ -118,7 +118,7 @@ def _fighter(
     busy = busy_frames(reading.tables, action, frame) + fighter[FREEZE]
     at = _number(bags, (filled, first + FLAGS), BUSY, busy, busy > 0)
     at = _number(bags, at, PLACE, fighter[X] * way // 10, True)
-    at = _number(bags, at, LIFE, np.int32(100 * fighter[HEALTH] / reading.tables.body.health), True)
+    at = _number(bags, at, LIFE, 100 * fighter[HEALTH] // reading.tables.body.health, True)
     at = _number(bags, at, PACE, fighter[SPEED_X] * way, fighter[SPEED_X] != 0)
     at = _number(bags, at, HEIGHT, fighter[Y] // 10, aloft)
     at = _number(bags, at, RISE, fighter[SPEED_Y], aloft)

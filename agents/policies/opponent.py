@@ -9,7 +9,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from inspect import isfunction, ismethod
 from types import ModuleType
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias, cast
 from uuid import UUID, uuid4
 
 import gymnasium as gym
@@ -57,7 +57,7 @@ class _WorldDraws(np.random.Generator):
 def _weights_in(value: Any, depth: int = 4) -> Iterator[Any]:
     """An agent's torch parameters and SB3 models. They are large and no memory, so its copies share them."""
     if isinstance(value, getattr(sys.modules.get("torch.nn"), "Module", ())):
-        yield from value.parameters()
+        yield from cast(Any, value).parameters()
     elif isinstance(
         value, getattr(sys.modules.get("stable_baselines3.common.base_class"), "BaseAlgorithm", ())
     ):

@@ -271,9 +271,8 @@ class Batch(Generic[GameT]):
             offset += array.nbytes
         if future is not None:
             self._seed(slice(None), future)
-        if snapshot.memory is not None and hasattr(
-            opponent := getattr(self.game, "opponent", None), "recall"
-        ):
+        opponent: Any = getattr(self.game, "opponent", None)
+        if snapshot.memory is not None and hasattr(opponent, "recall"):
             opponent.recall(snapshot.memory)
         self.started = True
 

@@ -22,7 +22,16 @@ from pocket_arcade.envs.files.writing import replacing
 from pocket_arcade.envs.registry import known_id
 from pocket_arcade.evaluation.episodes import Replay
 
-GAMES_FORMAT = Format("recorded games")
+
+def _with_first_champion(record: dict[str, Any]) -> dict[str, Any]:
+    """A game replays only against its own opponent, and in version 1 `self-play` had other weights."""
+    options = record.get("options")
+    if isinstance(options, dict) and str(options.get("opponent")).lower() == "self-play":
+        return record | {"options": options | {"opponent": "self-play-0.2.0"}}
+    return record
+
+
+GAMES_FORMAT = Format("recorded games", (_with_first_champion,))
 MAX_MEGABYTES, MAX_KEPT_MEGABYTES = 50, 20
 _AGENT_SUFFIXES = (".safetensors", ".py", ".pt", ".pth")
 

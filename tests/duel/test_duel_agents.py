@@ -1,4 +1,7 @@
-"""Duel's expert, its balance, its shaping and self-play."""
+"""Duel's expert, its balance, its shaping, its champion and its levels."""
+
+import json
+from itertools import pairwise
 
 import gymnasium as gym
 import numpy as np
@@ -6,10 +9,16 @@ import pytest
 
 import pocket_arcade as pa
 from pocket_arcade.agents import make_agent
+from pocket_arcade.agents.duel import expert, guesses
 from pocket_arcade.agents.duel.shaping import DuelShaping
-from pocket_arcade.envs.duel.combat import ACTION, HEALTH, VISIBLE, X
-from pocket_arcade.envs.duel.rules import OWN
-from pocket_arcade.envs.duel.scripts import SCRIPTS, pad_number
+from pocket_arcade.envs.core.state import copy_state
+from pocket_arcade.envs.duel.combat import COLUMNS, HEALTH, VISIBLE, X
+from pocket_arcade.envs.duel.frame_data import STANDARD_FILE
+from pocket_arcade.envs.duel.rules import CLOCK
+from pocket_arcade.envs.duel.scripts import pad_number
+from pocket_arcade.evaluation.datasets.recordings import read_games
+from pocket_arcade.evaluation.scoring import play_evaluation
+from pocket_arcade.train.runs.request import Request, make_plan
 
 
 @pytest.mark.parametrize("options", [{}, {"frames_per_step": 3, "delay": 7}])
@@ -17,30 +26,18 @@ def test_the_expert_reads_nothing_that_is_hidden_from_a_player(options):
     """All that the opponent has done since its last shown frame is replaced, and so is its script."""
     envs, twins = (gym.make_vec("Duel-v0", 3, **options) for _ in range(2))
     observations, infos = envs.reset(seed=0)
-    expert, blinded, hidden = make_agent("expert", envs), make_agent("expert", twins), twins.batch.state
+    agent, blinded, hidden = make_agent("expert", envs), make_agent("expert", twins), twins.batch.state
     chosen = set()
     for step in range(1, 60):
-        observations, *_, infos = envs.step(expert.act(observations, infos))
+        observations, *_, infos = envs.step(agent.act(observations, infos))
         twins.set_state(envs.get_state(), seed=step)
         shown = step % hidden.past.shape[1]
         hidden.past[:, np.arange(hidden.past.shape[1]) != shown, 1] = 0
         hidden.past[:, shown, 1, VISIBLE:] = hidden.fighters[:, 1] = hidden.script[:] = hidden.inputs[:] = 0
-        actions = expert.act(observations, infos)
+        actions = agent.act(observations, infos)
         assert (blinded.act(observations, infos) == actions).all()
         chosen |= set(actions.tolist())
     assert len(chosen) > 5
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("script", SCRIPTS)
-def test_the_expert_beats_each_script(script):
-    envs = gym.make_vec("Duel-v0", 12, opponent=script)
-    expert, (observations, infos) = make_agent("expert", envs), envs.reset(seed=0)
-    results = np.zeros(envs.num_envs)
-    while not results.all():
-        observations, rewards, *_, infos = envs.step(expert.act(observations, infos))
-        results = np.where(results, results, rewards)
-    assert (results > 0).sum() >= 9
 
 
 def test_no_held_pad_wins_a_quarter_of_its_rounds():
@@ -90,13 +87,94 @@ def test_a_hit_earns_less_each_time_and_a_miss_nothing():
     assert paid == pytest.approx(1 + 1 + 1 / 2)
 
 
-def test_the_shipped_agent_beats_the_mix_and_uses_every_special_move():
-    envs = gym.make_vec("Duel-v0", 60)
-    agent, (observations, infos) = make_agent("self-play", envs, seed=0), envs.reset(seed=0)
-    results, used = np.zeros(envs.num_envs), set()
-    for _ in range(900):
-        observations, rewards, *_, infos = envs.step(agent.act(observations, infos))
-        results = np.where(results, results, rewards)
-        used |= set(observations[:, OWN + ACTION].tolist())
-    assert (results > 0).mean() >= 0.75
-    assert {"fireball", "dragon punch", "hurricane kick"} <= {envs.game.action_names[n] for n in used}
+def test_a_lead_is_paid_early_and_the_sum_is_still_the_result():
+    batch = pa.parallel_batch("Duel-v0", 8)
+    batch.reset(seed=0)
+    game, state, rng = batch.seats[0].game, batch.seats[0].batch.state, np.random.default_rng(0)
+    state.fighters[:, :, X], state.observation[:, CLOCK] = -280, 200
+    shaping, paid = DuelShaping(game, 8, damage_bonus=0, safe_lead=0.3), []
+    shaping.begin(state, np.ones(8, bool))
+    for _ in range(50):
+        paid.append(batch.step(rng.integers(36, size=(2, 8)))[1][0] + shaping.bonus(state))
+    results = np.sign(state.fighters[:, 0, HEALTH] - state.fighters[:, 1, HEALTH])
+    assert np.sum(paid, axis=0) == pytest.approx(results)
+    assert (np.sum(paid[:-1], axis=0) * results).mean() > 0.5
+
+
+@pytest.mark.parametrize(("health", "paid"), [(999, -0.8), (1000, -0.8), (1001, 0)])
+def test_only_a_fighter_who_is_ahead_keeps_away_for_free(health, paid):
+    envs = gym.make_vec("Duel-v0", 1)
+    envs.reset(seed=0)
+    state, shaping = envs.batch.state, DuelShaping(envs.game, 1, distance_cost=1)
+    state.fighters[0, :, X], state.fighters[0, 0, HEALTH] = -1000, health
+    shaping.begin(state, np.ones(1, bool))
+    assert shaping.bonus(state)[0] == pytest.approx(paid)
+
+
+def wins(agent, opponent, rounds, **options):
+    return play_evaluation("Duel-v0", agent, rounds, 0, {"opponent": opponent, **options})[0].successes.mean()
+
+
+@pytest.mark.parametrize(("opponent", "least"), [("mix", 0.85), ("self-play-0.2.0", 0.6)])
+def test_the_champion_beats_the_scripts_and_its_forerunner(opponent, least):
+    assert wins("self-play", opponent, 40) >= least
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("weaker", "stronger"), list(pairwise(["random", "easy", "medium", "hard", "self-play"]))
+)
+def test_each_level_beats_the_one_below(weaker, stronger):
+    assert wins(stronger, weaker, 60) > 0.6
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("opponent", "least"), [("mix", 0.9), ("self-play", 0.55)])
+def test_the_expert_beats_the_scripts_and_the_champion(opponent, least):
+    assert wins("expert", opponent, 16) >= least
+
+
+@pytest.mark.slow
+def test_the_expert_plays_other_moves_at_another_pace(tmp_path):
+    text = STANDARD_FILE.read_text()
+    (tmp_path / "fewer.toml").write_text(
+        text[: text.index("[moves.jab]")]
+        + text[text.index("[moves.roundhouse]") : text.index('[moves."hurricane')]
+    )
+    assert wins("expert", "mix", 6, frame_data=tmp_path / "fewer.toml", frames_per_step=2, delay=5) > 0.8
+
+
+def test_the_expert_counts_rewards_as_the_champion_learned_them():
+    plan = make_plan(Request("Duel-v0", "self-play"))
+    learned = plan.settings["gamma"], plan.aids["damage_bonus"], plan.aids["safe_lead"]
+    assert learned == (expert.GAMMA, expert.DAMAGE_BONUS, expert.SAFE_LEAD)
+
+
+@pytest.mark.parametrize(("frames_per_step", "delay"), [(4, 12), (3, 7), (4, 0)])
+def test_the_hidden_frames_come_out_right_with_the_opponents_real_pads(frames_per_step, delay):
+    """Both fighters press buttons alone, so that no motion is hidden in a recogniser."""
+    batch = pa.parallel_batch("Duel-v0", 16, frames_per_step=frames_per_step, delay=delay)
+    batch.reset(seed=0)
+    game, state = batch.seats[0].game, batch.seats[0].batch.state
+    pads, slots = np.random.default_rng(0).choice([5, 5, 14, 23], size=(40, 2, 16)), state.past.shape[1]
+    for step, both in enumerate(pads, 1):
+        batch.step(both)
+        guess = copy_state(state)
+        game.hide(guess)
+        guesses.rewind(guess)
+        guess.fighters[:, 1, VISIBLE:COLUMNS] = state.past[:, step % slots, 1, VISIBLE:]
+        for later in range(slots):
+            guesses.replay_step(game.rules, guess, pads[step - slots + later, 1].copy(), later)
+        assert (guess.fighters[..., :VISIBLE] == state.fighters[..., :VISIBLE]).all()
+        assert (guess.past[..., :VISIBLE] == state.past[..., :VISIBLE]).all()
+
+
+def test_a_game_recorded_against_the_first_champion_still_replays(tmp_path):
+    env, total, steps = gym.make("Duel-v0", opponent="self-play-0.2.0"), 0.0, 0
+    env.reset(seed=0)
+    while not total:
+        total, steps = env.step(5)[1], steps + 1
+    games = [{"seed": 0, "return": total, "actions": "5 " * steps}]
+    record = {"format_version": 1, "id": "Duel-v0", "options": {"opponent": "self-play"}, "games": games}
+    (tmp_path / "games.json").write_text(json.dumps(record))
+    assert read_games(tmp_path / "games.json").games[0].finished

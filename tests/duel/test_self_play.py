@@ -72,7 +72,7 @@ def test_the_network_reads_any_observation_in_the_space():
 @pytest.mark.parametrize(("worlds", "past_share", "threads"), [(16, 0.5, 1), (7, 0.0, 2)])
 def test_twins_play_one_round_from_both_sides_and_no_script_plays(worlds, past_share, threads):
     settings = {"worlds": worlds, "past_share": past_share, "threads": threads, "options.max_steps": 50}
-    env = trained(worlds * 80, **TINY | settings).env
+    env = trained(worlds * 80, **TINY | settings, settling=0).env
     torch.set_num_threads(1)
     fighters, paired = env.state.fighters, env.twins != np.arange(worlds)
     assert paired.sum() == int(worlds * (1 - past_share)) // 2 * 2
@@ -84,11 +84,12 @@ def test_twins_play_one_round_from_both_sides_and_no_script_plays(worlds, past_s
 @pytest.mark.parametrize("features", [None, "raw"])
 def test_the_pool_gets_versions_and_exploiters_and_a_checkpoint_keeps_them(monkeypatch, features):
     monkeypatch.setattr(self_play, "FEWEST_EXPLOITER_STEPS", 1)
-    settings = TINY | {"worlds": 256, "batch_size": 2048, "pool_size": 3, "exploiters": 2, "magnet": 0.1}
-    learner = trained(30_000, features, **settings)
+    settings = TINY | {"worlds": 256, "batch_size": 2048, "pool_size": 3, "exploiters": 2, "settling": 0.1}
+    learner = trained(50_000, features, **settings)
     again = self_play.SelfPlayLearner(learner.plan, torch.device("cpu"), learner.steps)
     again.restore(learner.checkpoint())
     parts = again.parts()
+    assert learner.env.past is not None and (learner.env.twins != np.arange(256)).mean() > 0.85  # it settled
     assert (parts["pool_filled"], parts["exploiters_filled"]) == (3, 2)
     assert len(torch.cat([parts["pool"], parts["exploiters"]]).unique(dim=0)) == 5
 
@@ -97,7 +98,9 @@ def test_the_pool_gets_versions_and_exploiters_and_a_checkpoint_keeps_them(monke
 def test_self_play_finds_a_known_equilibrium_only_by_learning():
     code = "import sys; sys.path.append(sys.argv[1]); from duel_methods import METHODS, exploitability\n"
     code += "print(exploitability(METHODS['entropy 0.2'] | {'learning_rate': 0}))\n"
-    code += "print(*(exploitability(METHODS[name]) for name in ('entropy 0.2', '0.1 and a magnet')))"
+    code += (
+        "print(*(exploitability(METHODS[name]) for name in ('entropy 0.2', '0.1 and settling throughout')))"
+    )
     result = run_python("-c", code, ROOT / "benchmarks")
     assert result.returncode == 0, result.stderr
     still, *learned = map(float, result.stdout.split())
