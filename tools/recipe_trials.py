@@ -46,7 +46,9 @@ def run_trial(plan, seconds: float) -> Trial:
         learner.env.update(learner.progress)
         learner.learn_round()
     card = learner.card()
-    chosen = EpisodeSet(plan.id, plan.options, SEARCH_EPISODES if card.searches or card.search else EPISODES, 0)
+    chosen = EpisodeSet(
+        plan.id, plan.options, SEARCH_EPISODES if card.searches or card.search else EPISODES, 0
+    )
     returns = play_episodes(plan.id, plan.options, chosen.seeds, lambda env: learner.agent(card, env)).returns
     figures = returns.mean(), chosen.random_returns.mean(), half_width(returns - chosen.random_returns) or 0
     return Trial(
