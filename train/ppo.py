@@ -14,13 +14,13 @@ from threadpoolctl import ThreadpoolController
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from pocket_arcade.agents.networks.trainable import hidden_matrices, shared_gradient
+from pocket_arcade.agents.networks.trainable import shared_gradient
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.train.runs import sb3_checkpoints
 from pocket_arcade.train.runs.actor_critic import ActorCritic
 from pocket_arcade.train.runs.learner import Learner, flushing_denormals
-from pocket_arcade.train.runs.muon import Muon
+from pocket_arcade.train.runs.muon import optimizers_for
 from pocket_arcade.train.runs.novelty import Novelty
 from pocket_arcade.train.runs.ppo_settings import PpoSettings
 from pocket_arcade.train.runs.reward_scale import RewardScale
@@ -66,11 +66,7 @@ class PpoLearner(Learner[PpoSettings]):
         self.policy = ActorCritic(features, settings, self.seed).to(self.device)
         self.network, self.network_kind = self.policy.network, self.policy.network_kind
 
-        matrices = hidden_matrices(self.policy) if settings.optimizer == "muon" else []
-        others = [weights for weights in self.policy.parameters() if id(weights) not in map(id, matrices)]
-        adam = torch.optim.Adam(others, betas=(0.9, 0.99), fused=True)
-        self._optimizers: dict[str, Optimizer] = {"optimizer": adam}
-        self._optimizers |= {"muon": Muon(matrices)} if matrices else {}
+        self._optimizers = optimizers_for(self.policy, settings.optimizer == "muon")
         self._gradient = shared_gradient(self.policy)
         self._numpy_threads = ThreadpoolController().select(internal_api="openblas")
         self._reward_scale = RewardScale(settings.worlds, settings.gamma)

@@ -21,7 +21,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from pocket_arcade.agents.aids.features import GeneralFeatures
-from pocket_arcade.agents.networks.trainable import hidden_matrices, initialise_orthogonally, trainable
+from pocket_arcade.agents.networks.trainable import initialise_orthogonally, trainable
 from pocket_arcade.agents.networks.weights import NETWORK, as_arrays, under
 from pocket_arcade.agents.planning.agent import PlanningNetwork, PlayersSimulator, SearchAgent, layers_for
 from pocket_arcade.agents.planning.selection import best_of_each
@@ -32,7 +32,7 @@ from pocket_arcade.envs.core.observation import make_observation
 from pocket_arcade.envs.core.search_states import States, hash_rows
 from pocket_arcade.envs.core.state import Array
 from pocket_arcade.train.runs.learner import MASKED_SCORE, Learner, flushing_denormals
-from pocket_arcade.train.runs.muon import Muon
+from pocket_arcade.train.runs.muon import optimizers_for
 from pocket_arcade.train.runs.search_settings import SearchSettings
 
 UNDO_PENALTY = 12.0  # in temperatures. Without it, play goes back and forth wherever the value has a peak.
@@ -69,11 +69,7 @@ class SearchLearner(Learner[SearchSettings]):
         self.network.to(self.device)
         self._simulator, self._judge = PlayersSimulator(game), PlanningNetwork(features, settings.layers)
 
-        matrices = hidden_matrices(self.network)
-        others = [weights for weights in self.network.parameters() if id(weights) not in map(id, matrices)]
-        adam = torch.optim.Adam(others, betas=(0.9, 0.99), fused=True)
-        self._optimizers: dict[str, Optimizer] = {"optimizer": adam}
-        self._optimizers |= {"muon": Muon(matrices)} if matrices else {}
+        self._optimizers = optimizers_for(self.network)
         self._numpy_threads = ThreadpoolController().select(internal_api="openblas")
         self._reward_sizes = torch.zeros(2, dtype=torch.float64)  # how many were not 0, and their summed size
         self._rng = np.random.default_rng(self.seed)

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from pocket_arcade.agents.networks.trainable import has_bfloat16
+from pocket_arcade.agents.networks.trainable import has_bfloat16, hidden_matrices
 
 MOMENTUM = 0.9
 NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315  # a quintic that drives every singular value toward 1
@@ -45,3 +45,11 @@ class Muon(torch.optim.Optimizer):
             update = orthogonalised(weights.grad.lerp(momentum, MOMENTUM).flatten(1))
             size = ADAM_SIZE * max(update.shape) ** 0.5
             weights.add_(update.reshape(weights.shape), alpha=-group["lr"] * size)
+
+
+def optimizers_for(module: nn.Module, with_muon: bool = True) -> dict[str, torch.optim.Optimizer]:
+    """Muon for the hidden layers and Adam for all else, by their names in a checkpoint."""
+    matrices = hidden_matrices(module) if with_muon else []
+    others = [weights for weights in module.parameters() if id(weights) not in map(id, matrices)]
+    adam = torch.optim.Adam(others, betas=(0.9, 0.99), fused=True)
+    return {"optimizer": adam, "muon": Muon(matrices)} if matrices else {"optimizer": adam}
