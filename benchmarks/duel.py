@@ -8,7 +8,6 @@ import argparse
 import duel_person
 import gymnasium as gym
 import numpy as np
-from duel_moves import count_moves
 from measure import batch_steps
 from page import keep, number, seconds, table, times
 from timing import Workload, one_core, rates
@@ -99,20 +98,6 @@ def scripts() -> str:
     return f"{table(header, rows)}\n\n{held}"
 
 
-def moves() -> str:
-    columns = [count_moves("self-play", opponent, 200) for opponent in ("self-play", "mix")]
-    cells = [
-        cell
-        for counts in columns
-        for cell in (
-            [f"{uses:.1f}" for uses in counts.started[0]],
-            [f"{share:.0%}" for share in counts.damage[0] / counts.damage[0].sum()],
-        )
-    ]
-    header = "Move", "Uses against itself", "Share of damage", "Uses against the mix", "Share of damage"
-    return table(header, zip(columns[0].names, *cells, strict=True))
-
-
 def levels() -> str:
     names = "easy", "medium", "hard", "self-play"
     rows = [
@@ -132,7 +117,6 @@ PARTS = {
     "speed": (speed, "duel"),
     "scripts": (scripts, "duel"),
     "levels": (levels, "duel"),
-    "moves": (moves, "self-play"),
     "tournament": (tournament, "self-play"),
 }
 

@@ -24,6 +24,7 @@ DUEL = GameSpec(
         "medium": "pocket_arcade.agents.duel.levels:Medium",
         "hard": "pocket_arcade.agents.duel.levels:Hard",
         "self-play-0.2.0": "pocket_arcade.agents.duel.levels:first_champion",
+        "expert-0.2.0": "pocket_arcade.agents.duel.first_expert:FirstExpert",
     },
     opponent="pocket_arcade.agents.policies.opponent:PolicyOpponent",
     features="pocket_arcade.agents.duel.features:DuelFeatures",

@@ -23,15 +23,18 @@ from pocket_arcade.envs.registry import known_id
 from pocket_arcade.evaluation.episodes import Replay
 
 
-def _with_first_champion(record: dict[str, Any]) -> dict[str, Any]:
-    """A game replays only against its own opponent, and in version 1 `self-play` had other weights."""
+def _with_first_opponents(record: dict[str, Any]) -> dict[str, Any]:
+    """A game replays only against its own opponent, and in version 1 two names meant other players."""
     options = record.get("options")
-    if isinstance(options, dict) and str(options.get("opponent")).lower() == "self-play":
-        return record | {"options": options | {"opponent": "self-play-0.2.0"}}
+    if isinstance(options, dict) and (name := str(options.get("opponent")).lower()) in (
+        "self-play",
+        "expert",
+    ):
+        return record | {"options": options | {"opponent": f"{name}-0.2.0"}}
     return record
 
 
-GAMES_FORMAT = Format("recorded games", (_with_first_champion,))
+GAMES_FORMAT = Format("recorded games", (_with_first_opponents,))
 MAX_MEGABYTES, MAX_KEPT_MEGABYTES = 50, 20
 _AGENT_SUFFIXES = (".safetensors", ".py", ".pt", ".pth")
 

@@ -1,7 +1,7 @@
 """Duel's expert, its balance, its shaping, its champion and its levels."""
 
-import json
 from itertools import pairwise
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -169,12 +169,8 @@ def test_the_hidden_frames_come_out_right_with_the_opponents_real_pads(frames_pe
         assert (guess.past[..., :VISIBLE] == state.past[..., :VISIBLE]).all()
 
 
-def test_a_game_recorded_against_the_first_champion_still_replays(tmp_path):
-    env, total, steps = gym.make("Duel-v0", opponent="self-play-0.2.0"), 0.0, 0
-    env.reset(seed=0)
-    while not total:
-        total, steps = env.step(5)[1], steps + 1
-    games = [{"seed": 0, "return": total, "actions": "5 " * steps}]
-    record = {"format_version": 1, "id": "Duel-v0", "options": {"opponent": "self-play"}, "games": games}
-    (tmp_path / "games.json").write_text(json.dumps(record))
-    assert read_games(tmp_path / "games.json").games[0].finished
+@pytest.mark.parametrize("opponent", ["self-play", pytest.param("expert", marks=pytest.mark.slow)])
+def test_a_game_that_release_0_2_0_recorded_meets_the_same_opponent(opponent):
+    """Reading checks the return, which here counts all the damage."""
+    (game,) = read_games(Path(__file__).with_name(f"against-{opponent}-0.2.0.json")).games
+    assert game.finished
