@@ -66,6 +66,7 @@ def search_recipe(features: GeneralFeatures[Any], steps: float | None) -> dict[s
         inputs = math.prod(features.shape)
         recipe["steps"] = min(STEPS_PER_INPUT * inputs, recipe["steps"] * USUAL_INPUTS // inputs)
         recipe["play"] = "samples"  # with its best action alone, a policy can go round in a loop
+        recipe["policy_weight"] = 20.0  # the value's errors are many moves, and would drown it
     steps, batch = steps or recipe["steps"], BATCH
     while steps < STEPS_PER_BATCH_SAMPLE * batch and batch > SMALLEST_BATCH:
         batch //= 2
