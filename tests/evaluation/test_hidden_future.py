@@ -161,7 +161,8 @@ def test_a_reply_that_cannot_be_played_costs_its_step():
 @pytest.mark.parametrize("env_id", listings())
 def test_hiding_keeps_every_observation(env_id):
     for kind in [None, *listings()[env_id].spec.observations]:
-        envs = gym.make_vec(env_id, 3, observation=kind)
+        small = {"rows": 3, "columns": 3} if kind == "index" else {}
+        envs = gym.make_vec(env_id, 3, observation=kind, **small)
         agent, (obs, info) = make_agent("random", envs, 0), envs.reset(seed=0)
         for _ in range(9):
             obs, *_, info = envs.step(agent.act(obs, info))
