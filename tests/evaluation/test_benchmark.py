@@ -197,7 +197,7 @@ def test_every_iqm_covers_the_same_ids():
     assert all(words in repr(table) for words in ("missing on Match3Swap-v0", "On Puzzle8", "not comparable"))
 
     alone = pa.benchmark({"mine": puzzles_only}, [PUZZLE, SWAP], 2)
-    assert {tuple(row["ids"]) for row in alone.rows if row["id"] == "all"} == {(PUZZLE,)}
+    assert {tuple(row["ids"]) for row in alone.rows if row.get("iqm") is not None} == {(PUZZLE,)}
     assert "Every IQM covers Puzzle8-v0" in repr(alone)
     with pytest.raises(ValueError, match="cannot reshape"):
         pa.benchmark({"mine": puzzles_only}, SWAP, 2)

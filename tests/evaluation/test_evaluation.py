@@ -34,7 +34,7 @@ def test_rows_replay_in_a_single_environment(cli):
         [int(row["length"]) - int(row["optimal_length"]) for row in rows]
     )
     assert summary["mean_length"] - summary["excess_moves"] == pytest.approx(-summary["expert_return"])
-    assert "undo" in summary["memory"]
+    assert "a step before" in summary["memory"]
 
 
 def test_the_score_runs_from_random_to_expert():

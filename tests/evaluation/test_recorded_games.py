@@ -156,7 +156,7 @@ def test_a_data_set_takes_recorded_games(cli):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"format_version": 2}, "up to version 1"),
+        ({"format_version": 3}, "up to version 2"),
         ({"id": "Chess-v0"}, "unknown id"),
         ({"games": []}, "holds no games"),
         ({"games": [GAME, GAME | {"return": -2}]}, "game 2: its actions give a return of -3"),

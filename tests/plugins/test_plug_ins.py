@@ -89,7 +89,7 @@ def test_rules_alone_are_enough_to_check_train_and_score(site, cli):
     ids=OPTIONAL_PARTS,
 )
 def test_a_missing_part_is_named(site, cli, monkeypatch, part, words):
-    monkeypatch.setattr("pocket_arcade.envs.display.window.has_display", lambda: True)
+    monkeypatch.setattr("pocket_arcade.playing.has_display", lambda: True)
     site.add_corridor(*without(part))
     register_all()
     result = cli(*words.split(), "Corridor-v0")

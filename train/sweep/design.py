@@ -104,8 +104,9 @@ def trials_of(sweep: Sweep, folder: Path) -> list[Trial]:
         label = re.sub(r"[^\w.=+-]+", "_", " ".join(spelled(variant)).replace("[", ""), flags=re.ASCII)
         parent = f"{number:0{len(str(len(sweep.variants)))}}-{label[:MAX_FOLDER_NAME].rstrip('_.')}/"
         plan = _varied(sweep.plan, variant, folder)
+        tuned = _shared_settings(plan, variant, folder) | variant
         for seed in range(first, first + sweep.seeds):
-            seeded = replace(plan, seed=seed, command=_command(plan, seed, variant))
+            seeded = replace(plan, seed=seed, command=_command(plan, seed, tuned))
             trials.append(Trial(f"{parent if variant else ''}seed-{seed}", variant, seeded))
     return trials
 
@@ -173,6 +174,22 @@ def _varied(plan: Plan, variant: Variant, folder: Path) -> Plan:
         tables[table][key] = value
     with _naming(variant):  # a stored sweep may have been edited, so its values are checked again
         return resumed_plan(replace(plan, **tables), Request(plan.id), folder)
+
+
+def _shared_settings(plan: Plan, variant: Variant, folder: Path) -> Variant:
+    """Variants share their settings, but a general recipe would fit them to each one's options and length."""
+    is_general = plan.algo == "search" or plan.settings.get("network") == "general"
+    if not is_general or not any(name == "steps" or _place(name)[0] == "options" for name in variant):
+        return {}
+    length = plan.settings["steps"], plan.minutes
+    fitted = make_plan(Request(plan.id, plan.algo, 0, *length, plan.within(folder).options)).settings
+    return {
+        name: value
+        for name, value in plan.settings.items()
+        if (value != fitted[name] or name == "steps")
+        and name not in variant
+        and not re.search(f"--{name} |[ ']{name}=", plan.command)
+    }
 
 
 def _command(plan: Plan, seed: int, variant: Variant) -> str:
