@@ -28,7 +28,7 @@ def plan_from(folder, text, **tuned):
 def test_a_recipe_lies_over_the_ids_own_and_under_the_flags(tmp_path, text):
     plan = plan_from(tmp_path, text, epochs=3)
     assert [plan.settings[name] for name in ("learning_rate", "layers", "epochs")] == [0.002, [8, 8], 3]
-    assert (plan.aids["pass_rate"], plan.aids["last_scramble"], plan.settings["gamma"]) == (0.5, 150, 0.995)
+    assert (plan.aids["pass_rate"], plan.aids["last_scramble"], plan.settings["gamma"]) == (0.5, 30, 0.98)
     assert plan_from(tmp_path, text, learning_rate=0.1).settings["learning_rate"] == 0.1
 
 

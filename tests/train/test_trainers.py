@@ -109,7 +109,7 @@ def test_the_script_and_the_command_give_the_same_weights_for_a_seed(cli, tmp_pa
         read_tensors(tmp_path / name / "latest.safetensors")[0] for name in ("script", "command", "other")
     )
     torch.testing.assert_close(script, command, rtol=0, atol=0)
-    assert not script["network.0.weight"].equal(other["network.0.weight"])
+    assert not any(script[name].equal(other[name]) for name in script if name.startswith("network."))
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -60,7 +60,7 @@ def make_plan(request: Request, cores: int | None = None) -> Plan:
     recipe = own_recipe(request.id, table)
     if table in GENERAL_RECIPES:
         recipe = _general_recipe(request, table)
-    elif recipe.pop("features", None) == "raw" and request.features is None:
+    elif recipe.pop("features", None) == "raw" and request.features is None and request.recipe is None:
         shaping = shaping_class(make_game(request.id, {}))  # it stays at hand for `--tune`
         recipe = _general_recipe(request, table) | {"aids": dict.fromkeys(declared_options(shaping), 0.0)}
     threads = min(recipe.get("threads", 1), cores or usable_cores())
@@ -104,8 +104,7 @@ def resumed_plan(stored: Plan, request: Request, folder: Path) -> Plan:
     if request.steps is None and request.minutes is None:
         request = request._replace(steps=stored.settings["steps"], minutes=stored.minutes)
     base = stored.settings | {"aids": stored.aids, "options": stored.options}
-    is_shaped = stored.aids.keys() & declared_options(shaping_class(make_game(stored.id, {})))
-    table = _recipe_table(request, {} if is_shaped else stored.options)
+    table = _recipe_table(request, stored.options)
     plan = _planned(request, table, base, stored.files, folder)
     kept = {**stored.settings, **stored.aids, "options": stored.options}
     for name, value in {**plan.settings, **plan.aids, "options": plan.options}.items():
