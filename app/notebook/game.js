@@ -3,6 +3,7 @@
 const MOST_UNANSWERED = 3; // requests; so frames never pile up behind a slow link or a busy kernel
 const LONGEST_STRIDE = 150; // ms of play in one request; a longer wait is not played
 const PATIENCE = 1000; // ms without an answer, after which the kernel counts as busy
+const LOST_AFTER = 5000; // ms, after which the answers may have been lost, and it asks again
 const RUN = 8; // pixels, as in remote.py
 const STICK = "↖↑↗←·→↙↓↘";
 const GAMEPAD_BUTTONS = { 0: 0, 1: 1, 2: 2, 3: 3, 12: 11, 13: 12, 14: 13, 15: 14 }; // the browser's, and SDL's
@@ -78,6 +79,12 @@ class Link {
   }
 
   tick() {
+    // Each wait doubles the silence, so a kernel that is only busy finds few requests.
+    const [oldest] = this.#unanswered.values();
+    if (performance.now() - this.#sentAt > Math.max(LOST_AFTER, this.#sentAt - oldest)) {
+      this.picture.number = NaN;
+      return this.send();
+    }
     // The requests are spread over a round trip, and leave a little early to meet the screen's own frames.
     const gap = Math.max(750 / this.fps, Math.min(this.#roundTrip / MOST_UNANSWERED, LONGEST_STRIDE));
     const isDue = performance.now() - this.#sentAt >= gap && this.#unanswered.size < MOST_UNANSWERED;

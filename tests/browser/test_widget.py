@@ -26,7 +26,7 @@ def mine(obs, info, seen=[]):
 """
 LOSSY = """
 def lossy(reply, patches, send=game.send):
-    if reply["whole"] or not patches:
+    if reply["whole"]:
         send(reply, patches)
 game.send = lossy
 """
