@@ -108,8 +108,8 @@ def startup(figures: Figures) -> str:
     return (
         f"With a warm cache, `pocket-arcade --help` takes {taken['--help']:.2f} s, which is "
         f"{figures['help_extra_seconds']:.2f} s more than `import gymnasium`. A first step takes "
-        f"{span(map(taken.get, extras), in_seconds)}, which is {span(extras.values(), in_seconds)} more than "
-        "that import and one cached kernel.\n\n"
+        f"{span(map(taken.get, extras), in_seconds)}. That import with one kernel from Numba's own cache "
+        f"takes {min(taken[name] - extra for name, extra in extras.items()):.2f} s.\n\n"
         + table(("With an empty cache", "The first step", "Then the expert's first action"), cold)
     )
 
