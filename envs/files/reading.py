@@ -1,5 +1,6 @@
 """Reading users' text."""
 
+import errno
 import io
 import json
 import os
@@ -16,7 +17,7 @@ MEGABYTE = 1_000_000
 def read_text(path: str | os.PathLike[str], max_megabytes: int = 1) -> str:
     """A UTF-8 or UTF-16 file's text, or standard input's for "-", with every line end as a newline."""
     if Path(path).is_dir():
-        raise ValueError(f"{os.fspath(path)!r} is a folder, and a file is needed")
+        raise FileNotFoundError(errno.ENOENT, "This is a folder, and a file is needed", os.fspath(path))
     with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
         data = file.read(max_megabytes * MEGABYTE + 1)
     if len(data) > max_megabytes * MEGABYTE:
