@@ -5,7 +5,6 @@ if __name__ == "__main__":
 
     run_as_script("ppo")
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,7 @@ from pocket_arcade.envs.core.state import Array
 from pocket_arcade.envs.jit.kernel import kernel
 from pocket_arcade.train.runs import sb3_checkpoints
 from pocket_arcade.train.runs.actor_critic import ActorCritic
-from pocket_arcade.train.runs.learner import Learner, flushing_denormals
+from pocket_arcade.train.runs.learner import Learner, cosine_decay, flushing_denormals
 from pocket_arcade.train.runs.muon import optimizers_for
 from pocket_arcade.train.runs.novelty import Novelty
 from pocket_arcade.train.runs.ppo_settings import PpoSettings
@@ -171,9 +170,11 @@ class PpoLearner(Learner[PpoSettings]):
 
     @property
     def learning_rate(self) -> float:
-        if self.settings.schedule == "cosine":
-            return self.settings.learning_rate * (1 + math.cos(math.pi * self.progress)) / 2
-        return super().learning_rate
+        return self._rate_at(self.progress)
+
+    def _rate_at(self, progress: float) -> float:
+        left = cosine_decay(progress) if self.settings.schedule == "cosine" else 1 - progress
+        return self.settings.learning_rate * left
 
     def parts(self) -> dict[str, nn.Module | Optimizer | Tensor]:
         scale = {"reward_moments": self._reward_scale.moments} if self.settings.normalize_rewards else {}

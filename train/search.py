@@ -9,7 +9,6 @@ if __name__ == "__main__":
 
     run_as_script("search")
 
-import math
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -31,7 +30,7 @@ from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.observation import make_observation
 from pocket_arcade.envs.core.search_states import States, hash_rows
 from pocket_arcade.envs.core.state import Array
-from pocket_arcade.train.runs.learner import MASKED_SCORE, Learner, flushing_denormals
+from pocket_arcade.train.runs.learner import MASKED_SCORE, Learner, cosine_decay, flushing_denormals
 from pocket_arcade.train.runs.muon import optimizers_for
 from pocket_arcade.train.runs.search_settings import SearchSettings
 
@@ -174,7 +173,7 @@ class SearchLearner(Learner[SearchSettings]):
 
     @property
     def learning_rate(self) -> float:
-        return self.settings.learning_rate * (1 + math.cos(math.pi * self.progress)) / 2
+        return self.settings.learning_rate * cosine_decay(self.progress)
 
     def playing_weights(self) -> dict[str, Tensor]:
         count, total = self._reward_sizes.tolist()

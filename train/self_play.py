@@ -5,7 +5,6 @@ if __name__ == "__main__":
 
     run_as_script("self-play")
 
-import math
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, Literal
@@ -72,11 +71,6 @@ class Settings(PpoSettings):
     rarity_bonus: Annotated[
         float, Option("An action's advantage first gains this, divided by its chance. It fades to 0.", 0, 1)
     ] = 0.0
-
-
-def _falling(settings: Settings, progress: float) -> float:
-    left = (1 + math.cos(math.pi * progress)) / 2 if settings.schedule == "cosine" else 1 - progress
-    return settings.learning_rate * left
 
 
 def _weights(network: nn.Module) -> Tensor:
@@ -212,8 +206,8 @@ class SelfPlayLearner(PpoLearner):
         """It falls to zero before the settling, and again within it."""
         settings, start = self.settings, 1 - self.settings.settling
         if self._is_settling:
-            return SETTLING_RATE * _falling(settings, (self.progress - start) / settings.settling)
-        return _falling(settings, self.progress / start)
+            return SETTLING_RATE * self._rate_at((self.progress - start) / settings.settling)
+        return self._rate_at(self.progress / start)
 
     def _settle(self) -> None:
         """Two learners chase each other round an equilibrium. The pull of their recent past damps that."""

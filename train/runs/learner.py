@@ -1,5 +1,6 @@
 """What a trainer gives the loop that runs it."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,6 +36,11 @@ def flushing_denormals() -> Iterator[None]:
         yield
     finally:
         torch.set_flush_denormal(False)
+
+
+def cosine_decay(progress: float) -> float:
+    """The share of the learning rate that is left."""
+    return (1 + math.cos(math.pi * progress)) / 2
 
 
 def _start_torch_threads(threads: int) -> None:
