@@ -54,6 +54,7 @@ class Link {
   #clock = 0;
   #sentAt = 0;
   #roundTrip = 0;
+  #lastInput = 0; // the number of the request that carries it
 
   constructor(model, picture, fps) {
     Object.assign(this, { model, picture, fps });
@@ -75,6 +76,7 @@ class Link {
   post(type, fields = {}) {
     this.#passTime();
     this.#script.push([type, fields]);
+    this.#lastInput = this.#number + 1;
     this.atRest = false;
   }
 
@@ -114,7 +116,8 @@ class Link {
     if (answer.view !== this.#view || !this.#unanswered.has(answer.number)) return;
     this.#roundTrip += (performance.now() - this.#unanswered.get(answer.number) - this.#roundTrip) / 4;
     for (const number of this.#unanswered.keys()) if (number <= answer.number) this.#unanswered.delete(number);
-    const isCurrent = !this.#unanswered.size && !this.#script.length && !isNaN(this.picture.number);
+    // On a slow link some requests are always under way, but those with no input cannot wake the game.
+    const isCurrent = answer.number >= this.#lastInput && !isNaN(this.picture.number);
     this.atRest = answer.at_rest && isCurrent;
     this.error = answer.error || this.error;
   }

@@ -65,7 +65,8 @@ def note_actions(notebook):
     return lambda: notebook.value("actions")
 
 
-def test_keys_solve_a_puzzle_and_the_kernel_then_rests(notebook):
+@pytest.mark.parametrize("delay", [0, 100])
+def test_keys_solve_a_puzzle_and_the_kernel_then_rests(notebook, delay):
     notebook.play('"Puzzle8-v0", seed=1, scramble=6')
     env, observation, info = twin("Puzzle8-v0", scramble=6)
     assert notebook.games.count() == 1  # though the cell also ends with it
@@ -77,6 +78,7 @@ def test_keys_solve_a_puzzle_and_the_kernel_then_rests(notebook):
         notebook.page.keyboard.press(ARROWS[action])
         observation, *_, info = env.step(action)
     shows(notebook, env)
+    notebook.page.evaluate(f"link.delay = {delay}")  # with which some request is always unanswered
     until(lambda: not notebook.requests_during(0.5))
     notebook.page.keyboard.press("n")
     until(lambda: notebook.steps() == 0)
