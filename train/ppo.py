@@ -144,11 +144,7 @@ class PpoLearner(Learner[PpoSettings]):
         clipped = ratios.clamp(1 - settings.clip_range, 1 + settings.clip_range)
         policy_loss = -torch.minimum(ratios * edges, clipped * edges).mean()
         value_loss = nn.functional.mse_loss(values, returns)
-        loss = (
-            policy_loss
-            + settings.value_weight * value_loss
-            - settings.entropy_weight(self.progress) * entropy
-        )
+        loss = policy_loss + settings.value_weight * value_loss - self.entropy_weight * entropy
         with torch.no_grad():
             readings = {
                 "policy_gradient_loss": policy_loss,
@@ -167,6 +163,13 @@ class PpoLearner(Learner[PpoSettings]):
         for optimizer in self._optimizers.values():
             optimizer.param_groups[0]["lr"] = self.learning_rate
             optimizer.step()
+        if self.settings.weight_decay:  # in a long run, growing weights would turn most units off for good
+            for weights in self.policy.parameters():
+                weights.data *= 1 - self.settings.weight_decay * self.learning_rate
+
+    @property
+    def entropy_weight(self) -> float:
+        return self.settings.entropy_weight(self.progress)
 
     @property
     def learning_rate(self) -> float:

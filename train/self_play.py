@@ -34,8 +34,7 @@ from pocket_arcade.train.runs.training_env import TrainingEnv
 
 FEWEST_EXPLOITER_STEPS = 200_000  # in fewer, one would learn nothing
 FRESH_PROGRESS = 1 / 3  # later exploiters start as copies of the agent, since a fresh one could not catch up
-# Fixed opponents teach the agent to be predictable in its turn, so it settles mostly against itself.
-SETTLING_PAST_SHARE, SETTLING_RATE = 0.25, 0.5  # of the settings
+SETTLING_RATE, SETTLING_FADE = 0.25, 0.85  # at its start: of the learning rate, and of the bonuses' fall
 MOST_RARITY_BONUS = 10  # standard deviations of the advantages
 
 
@@ -62,7 +61,7 @@ class Settings(PpoSettings):
     )
     settling: Annotated[
         float,
-        Option("The last share of the run, with the magnet, a new learning rate and less of the pool.", 0, 1),
+        Option("The last share of the run, with the magnet, a new learning rate and no pool.", 0, 1),
     ] = 0.0
     magnet: Annotated[
         float, Option("The weight of the KL divergence from a running mean of the network's weights.", 0, 100)
@@ -150,10 +149,16 @@ class SelfPlayEnv(TrainingEnv):
         alone = worlds - 2 * rounds
         self.twins = np.r_[:alone, alone + rounds : worlds, alone : alone + rounds]
         self._seeds[alone + rounds :] = self._seeds[alone : alone + rounds]
+        self._sides = [world_range(self.state, first, first + rounds) for first in (alone, alone + rounds)]
         self._loop = StepLoop(self.batch, AutoresetMode.SAME_STEP)  # threads would part the twins
         self.past = NetworkOpponents(self, alone, seed) if alone else None
         assert isinstance(self.game, TwoPlayerGame)
         self.game.opponent = self._others
+
+    def _deal(self, fresh: Array) -> None:
+        super()._deal(fresh)
+        assert isinstance(self.game, TwoPlayerGame)
+        self.game.swap(*self._sides)  # a curriculum may have favoured one player
 
     def _others(self, state: Any) -> Array:
         actions: Array = self.batch.actions[self.twins]
@@ -209,13 +214,25 @@ class SelfPlayLearner(PpoLearner):
             return SETTLING_RATE * self._rate_at((self.progress - start) / settings.settling)
         return self._rate_at(self.progress / start)
 
+    @property
+    def _faded(self) -> float:
+        """How far the bonuses for entropy and rarity have fallen. Each makes the agent easier to beat."""
+        start = 1 - self.settings.settling
+        if not 0 < start < 1:
+            return self.progress
+        return float(np.interp(self.progress, [0, start, 1], [0, SETTLING_FADE, 1]))
+
+    @property
+    def entropy_weight(self) -> float:
+        return self.settings.entropy_weight(self._faded)
+
     def _settle(self) -> None:
         """Two learners chase each other round an equilibrium. The pull of their recent past damps that."""
         settings, weights = self.settings, _weights(self.network)
         if self._magnet is None:
             self.env.close()
-            share = SETTLING_PAST_SHARE * settings.past_share
-            self.env = SelfPlayEnv(self.plan, settings.worlds, share, self.steps, self.seed + 3)
+            # Fixed opponents would teach the agent to be predictable in its turn.
+            self.env = SelfPlayEnv(self.plan, settings.worlds, 0.0, self.steps, self.seed + 3)
             self.env.update(self.progress)
             self.env.start()
             self._mean, self._mean_at, self._rounds = weights, self.progress, 0
@@ -254,7 +271,7 @@ class SelfPlayLearner(PpoLearner):
     ) -> tuple[Tensor, dict[str, Tensor]]:
         """Both regularisers are added to the advantages, which gives their gradients on average."""
         # A log barrier keeps a rare action in use, where an entropy bonus hardly pulls on it.
-        if weight := self.settings.rarity_bonus * (1 - self.progress):
+        if weight := self.settings.rarity_bonus * (1 - self._faded):
             edges = edges + (weight * ((-old).exp() - allowed.sum(dim=1))).clamp(max=MOST_RARITY_BONUS)
         if self._magnet is not None:  # magnetic mirror descent (Sokota et al., 2023)
             scores = torch.as_tensor(self._magnet(inputs.float().cpu().numpy())[:, :-1], device=self.device)

@@ -7,7 +7,7 @@ from pocket_arcade.envs.core.state import Array, StateT
 
 
 class Curriculum(Generic[GameT, StateT]):
-    """Sets a game's adjustable options as the learner improves. It reads the state and never changes it.
+    """Sets a game's adjustable options as the learner improves. Only `deal` may change the state.
 
     This class leaves the game as it is. A subclass declares its settings with `Option`, as further arguments
     of the constructor, and a recipe sets them as `aids.NAME`.
@@ -24,6 +24,9 @@ class Curriculum(Generic[GameT, StateT]):
 
     def update(self, progress: float) -> None:
         """Sets the options before each round of training. `progress` goes from 0 to 1 over the run."""
+
+    def deal(self, state: StateT, which: Array) -> None:
+        """May rearrange the first state of an episode in each world that `which` marks."""
 
     def truncates(self, state: StateT) -> Array | bool:
         """The worlds whose episode is to be cut short after this step."""

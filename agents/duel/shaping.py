@@ -87,7 +87,8 @@ class DuelShaping(Shaping[Duel, Rounds]):
 
     def begin(self, state: Rounds, which: Array) -> None:
         self._earlier[which], self._uses[which], self._hits[which] = state.fighters[which], 0, 0
-        self._paid[which] = 0
+        if self._safe_lead:
+            self._paid[which] = expected_result(self.game, state, self._safe_lead)[which]
 
     def bonus(self, state: Rounds) -> Array:
         before, after = self._earlier, state.fighters.copy()

@@ -105,6 +105,14 @@ def _observe(state: Rounds, world: int, clock: int) -> None:
         rest[column] = own[column]
 
 
+@kernel(inline=True)
+def show_start(state: Rounds, world: int, clock: int) -> None:
+    """The fighters have stood as they are for as long as either can see."""
+    for slot in range(state.past.shape[1]):
+        _remember(state.fighters[world], state.past[world, slot])
+    _observe(state, world, clock)
+
+
 @kernel
 def reset(rules: Rules, state: Rounds, which: Array) -> None:
     rng = state.episodes.rng
@@ -121,9 +129,7 @@ def reset(rules: Rules, state: Rounds, which: Array) -> None:
                 fighter[column] = 0
             fighter[X], fighter[FACING], fighter[HEALTH] = -start, 1, rules.tables.body.health
             state.inputs[world, player] = 0
-        for slot in range(state.past.shape[1]):
-            _remember(state.fighters[world], state.past[world, slot])
-        _observe(state, world, rules.round_frames)
+        show_start(state, world, rules.round_frames)
 
 
 @kernel

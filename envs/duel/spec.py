@@ -29,5 +29,6 @@ DUEL = GameSpec(
     opponent="pocket_arcade.agents.policies.opponent:PolicyOpponent",
     features="pocket_arcade.agents.duel.features:DuelFeatures",
     shaping="pocket_arcade.agents.duel.shaping:DuelShaping",
+    curriculum="pocket_arcade.agents.duel.curriculum:DuelCurriculum",
     data="pocket_arcade.agents.duel",
 )

@@ -52,6 +52,9 @@ class PpoSettings(RolloutSettings):
     optimizer: Annotated[
         Literal["adam", "muon"], Option("What moves the hidden layers' weights. Adam moves all the others.")
     ] = "adam"
+    weight_decay: Annotated[
+        float, Option("Each update shrinks the weights by this times the learning rate.", 0, 1)
+    ] = 0.0
     schedule: Annotated[Literal["linear", "cosine"], Option("How the learning rate falls to zero.")] = (
         "linear"
     )

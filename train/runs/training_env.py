@@ -108,11 +108,16 @@ class TrainingEnv:
             self._finished.append(np.column_stack([self._returns, episodes.steps, episodes.success])[ended])
             self._returns[ended] = 0.0
 
+    def _deal(self, fresh: Array) -> None:
+        self.curriculum.deal(self.state, fresh)
+
     def _begin(self, fresh: Array) -> None:
         """Looks at the worlds, of which the marked ones have just been reset."""
-        previous, self._observations = self._observations, self.batch.observe()
-        if fresh.any():
+        if any_fresh := fresh.any():
+            self._deal(fresh)
             self.shaping.begin(self.state, fresh)
+        previous, self._observations = self._observations, self.batch.observe()
+        if any_fresh:
             previous = previous.copy()  # the learner may still hold it as its last input
             previous[fresh] = self._observations[fresh]
 
