@@ -1,4 +1,4 @@
-"""Self-play: PPO on both sides of each round and, in a share of the worlds, against its own past versions."""
+"""Self-play: PPO on both sides of each round and, in some worlds, against past versions and exploiters."""
 
 if __name__ == "__main__":
     from pocket_arcade.train.runs.script import run_as_script
@@ -43,7 +43,7 @@ class Settings(PpoSettings):
     past_opponents: Annotated[int, Option("How many of them play at one time.", 1, 64)] = 2
     past_share: Annotated[
         float,
-        Option("The share of the worlds that past versions play. The present one plays the rest.", 0, 1),
+        Option("The share of the worlds that past versions and exploiters play.", 0, 1),
     ] = 0.5
     rounds_per_draw: Annotated[
         int, Option("The rollouts after which new opponents are drawn from the pool.", 1, 10_000)
@@ -99,7 +99,10 @@ class SelfPlayLearner(PpoLearner):
         if self._is_settling:
             self._move_magnet()
         if self.env.past is not None:
-            self._train_late_exploiter() if self._is_settling else self._train_early_exploiter()
+            if self._is_settling:
+                self._train_late_exploiter()
+            else:
+                self._train_early_exploiter()
             if self._rounds % settings.rounds_per_draw == 0:
                 self.env.past.networks = [self._opponent(number) for number in range(settings.past_opponents)]
         self._rounds += 1
@@ -113,9 +116,9 @@ class SelfPlayLearner(PpoLearner):
     def _stage_progress(self) -> float:
         """From 0 to 1 before the settling, and again within it."""
         start = 1 - self.settings.settling
-        return (
-            (self.progress - start) / self.settings.settling if self._is_settling else self.progress / start
-        )
+        if self._is_settling:
+            return (self.progress - start) / self.settings.settling
+        return self.progress / start
 
     @property
     def _heat(self) -> float:

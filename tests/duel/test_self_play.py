@@ -16,11 +16,14 @@ import pocket_arcade as pa
 from pocket_arcade.agents.duel.features import SparseFeatures
 from pocket_arcade.agents.duel.network import INPUTS
 from pocket_arcade.envs.core.state import take_worlds
-from pocket_arcade.envs.duel.combat import ACTION, FIRST_MOVE, VISIBLE
+from pocket_arcade.envs.duel.combat import ACTION, FIRST_MOVE, HEALTH, VISIBLE, X
 from pocket_arcade.envs.duel.frame_data import STANDARD_FILE
+from pocket_arcade.envs.duel.rules import SEEN
+from pocket_arcade.envs.duel.scripts import KICK_RANGE
 from pocket_arcade.train import self_play
 from pocket_arcade.train.exploit import learn
 from pocket_arcade.train.runs.request import Request, make_plan
+from pocket_arcade.train.runs.training_env import TrainingEnv
 
 TINY = {"worlds": 16, "rollout_steps": 8, "batch_size": 64, "layers": [16]}
 NEW_MOVES = "".join(
@@ -84,14 +87,41 @@ def test_twins_play_one_round_from_both_sides_and_no_script_plays(worlds, past_s
 @pytest.mark.parametrize("features", [None, "raw"])
 def test_the_pool_gets_versions_and_exploiters_and_a_checkpoint_keeps_them(monkeypatch, features):
     monkeypatch.setattr(self_play, "FEWEST_EXPLOITER_STEPS", 1)
-    settings = TINY | {"worlds": 256, "batch_size": 2048, "pool_size": 3, "exploiters": 2, "settling": 0.1}
-    learner = trained(50_000, features, **settings)
+    settings = TINY | {"worlds": 256, "batch_size": 2048, "settling": 0.5}
+    learner = trained(80_000, features, **settings, pool_size=3, exploiters=2, late_exploiters=2)
     again = self_play.SelfPlayLearner(learner.plan, torch.device("cpu"), learner.steps)
     again.restore(learner.checkpoint())
-    parts = again.parts()
-    assert learner.env.past is not None and (learner.env.twins != np.arange(256)).mean() > 0.85  # it settled
-    assert (parts["pool_filled"], parts["exploiters_filled"]) == (3, 2)
-    assert len(torch.cat([parts["pool"], parts["exploiters"]]).unique(dim=0)) == 5
+    parts, pools = again.parts(), ("pool", "exploiters", "late_exploiters")
+    assert [parts[f"{name}_filled"] for name in pools] == [3, 2, 2]
+    assert len(torch.cat([parts[name] for name in pools]).unique(dim=0)) == 7
+
+
+def test_a_late_exploiter_goes_on_learning_and_plays_with_its_new_weights(monkeypatch):
+    monkeypatch.setattr(self_play, "FEWEST_EXPLOITER_STEPS", 1)
+    settings = TINY | {"worlds": 256, "batch_size": 2048, "settling": 1, "late_exploiters": 1}
+    plan = make_plan(Request("Duel-v0", "self-play", steps=60_000, tuned=settings | {"rounds_per_draw": 1}))
+    learner, met = self_play.SelfPlayLearner(plan, torch.device("cpu"), 0), set()
+    for _ in learn(learner):
+        if learner.parts()["late_exploiters_filled"]:
+            bias = learner.env.past.networks[0].layers.layers[-1].bias.tolist()
+            assert set(bias) <= set(learner.parts()["late_exploiters"][0].tolist())
+            met.add(tuple(bias))
+    assert len(met) > 1
+
+
+@pytest.mark.parametrize("share", [0, 0.5, 1])
+def test_scattered_starts_are_legal_and_reach_the_corners(share):
+    plan = make_plan(Request("Duel-v0", "self-play", tuned={"aids.scattered_starts": share}))
+    env = TrainingEnv(plan, 1000, 0)
+    env.start()
+    game, body, fighters = env.game, env.game.rules.tables.body, env.state.fighters
+    assert all(game.observation_space.contains(row) for row in env.state.observation)
+    assert (-fighters[:, :, X].sum(axis=1) >= 2 * body.width).all() and fighters[:, :, HEALTH].all()
+    assert (env.state.observation[:, SEEN + X] == -fighters[:, 1, X]).all()
+    hurt, cornered = fighters[:, :, HEALTH] < body.health, fighters[:, :, X] == -body.wall
+    assert hurt.any(axis=1).mean() == pytest.approx(share, abs=0.06)
+    assert cornered.mean(axis=0) == pytest.approx([0.2 * share] * 2, abs=0.05)
+    assert not env.shaping.bonus(env.state)[abs(fighters[:, :, X].sum(axis=1)) < KICK_RANGE].any()
 
 
 @pytest.mark.slow

@@ -78,6 +78,15 @@ def test_the_update_starts_from_the_probabilities_and_values_of_the_rollout(env_
     assert values.detach().numpy() == pytest.approx(rollout.values[:-1].ravel(), abs=1e-4)
 
 
+def test_weight_decay_shrinks_a_weight_that_gets_no_gradient():
+    learner = started("Puzzle8-v0", {}, weight_decay=0.5, learning_rate=0.1, epochs=3, batch_size=1000)
+    unused = learner.network.get_parameter("layers.2.table").detach()[:, -1]  # an output that is padding
+    before = unused.clone()
+    learner.learn_round()
+    assert before.all()
+    torch.testing.assert_close(unused, before * 0.95**3, atol=0, rtol=1e-5)
+
+
 def test_ids_whose_observations_have_one_form_have_one_recipe():
     def recipe(env_id, **options):
         plan = make_plan(Request(env_id, options=options, features="raw"))
