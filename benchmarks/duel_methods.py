@@ -30,12 +30,13 @@ PLAIN = {
     "exploiters": 0,
     "rarity_bonus": 0.0,
     "settling": 0.0,
+    "weight_decay": 0.0,
 }
 METHODS = {
     "entropy 0.03": PLAIN | {"entropy": 0.03, "final_entropy": 0.03},
     "entropy 0.1": PLAIN,
     "entropy 0.2": PLAIN | {"entropy": 0.2, "final_entropy": 0.2},
-    "0.1 and settling throughout": PLAIN | {"settling": 1.0, "magnet_memory": 0.1},
+    "0.1 and settling throughout": PLAIN | {"settling": 1.0, "magnet": 0.4, "magnet_memory": 0.1},
     "0.1 and the pool": PLAIN | {"past_share": 0.4},
     "0.1, pool and exploiters": PLAIN | {"past_share": 0.4, "exploiters": 2, "exploiter_share": 0.3},
     "0.1 and the rarity bonus": PLAIN | {"rarity_bonus": 0.008},
@@ -78,6 +79,8 @@ def on_duel(method: dict) -> tuple[float, float]:
         "batch_size": 2048,
         "validations": 1,
         "validation_episodes": 1,
+        "aids.scattered_starts": 0.0,
+        "aids.variety_share": 0.5,
     }
     with tempfile.TemporaryDirectory() as folder:
         plan = make_plan(Request("Duel-v0", "self-play", DUEL_SEED, DUEL_STEPS, tuned=small | method))
