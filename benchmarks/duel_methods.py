@@ -38,7 +38,7 @@ METHODS = {
     "entropy 0.2": PLAIN | {"entropy": 0.2, "final_entropy": 0.2},
     "0.1 and settling throughout": PLAIN | {"settling": 1.0, "magnet": 0.4, "magnet_memory": 0.1},
     "0.1 and the pool": PLAIN | {"past_share": 0.4},
-    "0.1, pool and exploiters": PLAIN | {"past_share": 0.4, "exploiters": 2, "exploiter_share": 0.3},
+    "0.1 and an exploiter": PLAIN | {"past_share": 0.6, "exploiters": 1, "settling": 1.0, "magnet": 0.0},
     "0.1 and the rarity bonus": PLAIN | {"rarity_bonus": 0.008},
 }
 

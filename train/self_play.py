@@ -17,19 +17,15 @@ from pocket_arcade.agents.networks.layers import Network
 from pocket_arcade.envs.core.game import Game
 from pocket_arcade.envs.core.options import Option
 from pocket_arcade.envs.core.two_player import TwoPlayerGame
-from pocket_arcade.train.exploit import learn
 from pocket_arcade.train.ppo import PpoLearner
+from pocket_arcade.train.runs.exploiters import Exploiters
 from pocket_arcade.train.runs.learner import MASKED_SCORE
-from pocket_arcade.train.runs.opponents import NetworkOpponents, Pool, SelfPlayEnv, weights_of
+from pocket_arcade.train.runs.opponents import Pool, SelfPlayEnv, weights_of
 from pocket_arcade.train.runs.ppo_settings import PpoSettings
-from pocket_arcade.train.runs.request import Request, make_plan
+from pocket_arcade.train.runs.settings import MAX_STEPS
 
-FEWEST_EXPLOITER_STEPS = 200_000  # in fewer, one would learn nothing
 SETTLING_RATE, SETTLING_BONUS = 0.35, 0.15  # of the first learning rate, and of the first bonuses
 COOLING = 0.25  # the last share of the settling, in which both fall to their ends
-LATE_SHARE = 0.26  # of the settling's steps, for training new exploiters
-RETRAINING, RETRAINING_PAUSE = 0.15, 0.6  # of a new one's steps
-GENTLY = {"learning_rate": 0.006, "entropy": 0.04}  # so that it keeps its style
 MOST_RARITY_BONUS = 10  # standard deviations of the advantages
 
 
@@ -48,19 +44,16 @@ class Settings(PpoSettings):
     rounds_per_draw: Annotated[
         int, Option("The rollouts after which new opponents are drawn from the pool.", 1, 10_000)
     ] = 8
-    exploiters: Annotated[
-        int, Option("How many opponents learn to beat the agent before it settles.", 0, 256)
-    ] = 0
-    exploiter_share: Annotated[float, Option("Their share of the steps before the settling.", 0.01, 0.9)] = (
-        0.2
-    )
     settling: Annotated[
         float,
         Option("The last share of the run, with the magnet and a steady learning rate.", 0, 1),
     ] = 0.0
-    late_exploiters: Annotated[
-        int, Option("How many exploiters join during the settling, and go on learning.", 0, 256)
+    exploiters: Annotated[
+        int, Option("How many opponents learn to beat the agent while it settles. Their steps count.", 0, 16)
     ] = 0
+    exploiter_steps: Annotated[
+        int, Option("The steps after which one of them retires, and a new one starts.", 1, MAX_STEPS)
+    ] = 24_000_000
     magnet: Annotated[
         float, Option("The weight of the KL divergence from a running mean of the network's weights.", 0, 100)
     ] = 0.4
@@ -86,27 +79,33 @@ class SelfPlayLearner(PpoLearner):
         settings = self.settings
         self.env = SelfPlayEnv(self.plan, settings.worlds, settings.past_share, self.steps, self.seed + 1)
         super().build()
-        sizes = settings.pool_size, settings.exploiters, settings.late_exploiters
-        self._versions, self._early, self._late = (Pool(self, size) for size in sizes)
+        self._versions = Pool(self, settings.pool_size)
         self._versions.add(weights_of(self.network))
         self._magnet: Network | None = None  # until the run settles
-        self._rng, self._rounds, self._retraining_at = np.random.default_rng(self.seed + 2), 0, 0
+        self._rng, self._rounds = np.random.default_rng(self.seed + 2), 0
+        self._exploiters = None
+        if settings.exploiters and settings.settling and self.env.past is not None:
+            sizes = settings.exploiters, settings.exploiter_steps, settings.pool_size
+            self._exploiters = Exploiters(self, *sizes, self._rng)
 
     def learn_round(self) -> dict[str, float]:
-        settings = self.settings
-        if len(self._versions) <= self.progress * settings.pool_size:
-            self._versions.add(weights_of(self.network))
+        settings, pool, live, figures = self.settings, self._versions, [], {}
+        if len(pool) <= self.progress * settings.pool_size:
+            pool.add(weights_of(self.network))
         if self._is_settling:
             self._move_magnet()
+            if exploiters := self._exploiters:
+                self.steps += exploiters.learn_round()
+                pool, live = exploiters.retired or pool, exploiters.networks
+                figures = {"train/exploiter_wins": exploiters.best_wins}
         if self.env.past is not None:
-            if self._is_settling:
-                self._train_late_exploiter()
-            else:
-                self._train_early_exploiter()
             if self._rounds % settings.rounds_per_draw == 0:
-                self.env.past.networks = [self._opponent(number) for number in range(settings.past_opponents)]
+                self._drawn = [
+                    pool.player(n) for n in self._rng.integers(len(pool), size=settings.past_opponents)
+                ]
+            self.env.past.networks = live + self._drawn
         self._rounds += 1
-        return super().learn_round()
+        return super().learn_round() | figures
 
     @property
     def _is_settling(self) -> bool:
@@ -150,54 +149,6 @@ class SelfPlayLearner(PpoLearner):
         self._mean, self._mean_at = self._mean.lerp(weights, share), self.progress
         self._magnet = self._versions.bound(self._mean)
 
-    def _opponent(self, number: int) -> Network:
-        """Of every three, the second is the newest exploiter. The third is a past version, at first."""
-        pool = self._late or (self._early if number % 3 < 2 else None) or self._versions
-        is_newest = pool is not self._versions and number % 3 == 1
-        return pool.player(len(pool) - 1 if is_newest else int(self._rng.integers(len(pool))))
-
-    def _train_early_exploiter(self) -> None:
-        settings, count, agent = self.settings, len(self._early) + 1, weights_of(self.network)
-        steps = round(self.steps * settings.exploiter_share / count)
-        if count <= self._stage_progress * (settings.exploiters + 1) and steps >= FEWEST_EXPLOITER_STEPS:
-            self._early.add(self._exploiter(agent, steps))
-
-    def _train_late_exploiter(self) -> None:
-        """Self-play never finds tricks of several steps, such as a feint. A long run from nothing does."""
-        late, wanted = self._late, self.settings.late_exploiters
-        if not wanted or not self.progress:
-            return
-        steps = round(self.steps / self.progress * self.settings.settling * LATE_SHARE / wanted)
-        if steps < FEWEST_EXPLOITER_STEPS:
-            return
-        if len(late) <= self._stage_progress * wanted:
-            late.add(self._exploiter(self._mean, steps))
-        elif self.steps >= self._retraining_at:  # against fixed ones, the agent would become predictable
-            number = int(self._rng.integers(len(late)))
-            late.put(number, self._exploiter(self._mean, round(RETRAINING * steps), late.weights(number)))
-        else:
-            return
-        self._retraining_at = self.steps + round(RETRAINING_PAUSE * steps)
-
-    def _exploiter(self, agent: Tensor, steps: int, first: Tensor | None = None) -> Tensor:
-        """Trains one against the `agent`, from the `first` weights or from nothing."""
-        settings, seed = self.settings, int(self._rng.integers(2**32))
-        tuned = {"network": settings.network, "layers": settings.layers, "threads": 1}
-        tuned |= {} if first is None else GENTLY
-        plan = make_plan(Request(self.plan.id, "ppo", seed, steps, options=self.plan.options, tuned=tuned))
-        exploiter = PpoLearner(plan, self.device, 0)
-        if first is not None:
-            exploiter.network.load_state_dict(self._versions.named(first))
-        target = NetworkOpponents(exploiter.env, exploiter.settings.worlds, seed)
-        target.networks = [self._versions.bound(agent)]
-        assert isinstance(exploiter.env.game, TwoPlayerGame)
-        exploiter.env.game.opponent = target
-        for _ in learn(exploiter):
-            pass
-        torch.set_num_threads(settings.threads)
-        self.steps += exploiter.steps
-        return weights_of(exploiter.network)
-
     def _loss(
         self, inputs: Tensor, allowed: Tensor, actions: Tensor, old: Tensor, edges: Tensor, returns: Tensor
     ) -> tuple[Tensor, dict[str, Tensor]]:
@@ -212,7 +163,8 @@ class SelfPlayLearner(PpoLearner):
         return super()._loss(inputs, allowed, actions, old, edges, returns)
 
     def parts(self) -> dict[str, nn.Module | Optimizer | Tensor]:
-        pools = {"pool": self._versions, "exploiters": self._early, "late_exploiters": self._late}
-        return super().parts() | {
-            key: part for name, pool in pools.items() for key, part in pool.parts(name).items()
-        }
+        return (
+            super().parts()
+            | self._versions.parts("pool")
+            | (self._exploiters.parts() if self._exploiters else {})
+        )

@@ -85,28 +85,35 @@ def test_twins_play_one_round_from_both_sides_and_no_script_plays(worlds, past_s
 
 
 @pytest.mark.parametrize("features", [None, "raw"])
-def test_the_pool_gets_versions_and_exploiters_and_a_checkpoint_keeps_them(monkeypatch, features):
-    monkeypatch.setattr(self_play, "FEWEST_EXPLOITER_STEPS", 1)
-    settings = TINY | {"worlds": 256, "batch_size": 2048, "settling": 0.5}
-    learner = trained(80_000, features, **settings, pool_size=3, exploiters=2, late_exploiters=2)
+def test_exploiters_retire_in_turn_and_a_checkpoint_keeps_them_and_the_pool(features):
+    settings = TINY | {"settling": 0.99, "pool_size": 2, "exploiters": 2, "exploiter_steps": 2}
+    learner = trained(100_000, features, **settings)
     again = self_play.SelfPlayLearner(learner.plan, torch.device("cpu"), learner.steps)
-    again.restore(learner.checkpoint())
-    parts, pools = again.parts(), ("pool", "exploiters", "late_exploiters")
-    assert [parts[f"{name}_filled"] for name in pools] == [3, 2, 2]
-    assert len(torch.cat([parts[name] for name in pools]).unique(dim=0)) == 7
+    again.restore(saved := learner.checkpoint())
+    torch.testing.assert_close(again.checkpoint(), saved, atol=0, rtol=0)
+    assert saved["pool_filled"] == 2 < saved["retired_filled"]
+    assert len(saved["pool"].unique(dim=0)) == len(saved["retired"].unique(dim=0)) == 2
+    assert saved["exploiter_ages"].max() == 2 * saved["exploiter_ages"].min()
+    assert "exploiter_1_optimizer.0.exp_avg" in saved
 
 
-def test_a_late_exploiter_goes_on_learning_and_plays_with_its_new_weights(monkeypatch):
-    monkeypatch.setattr(self_play, "FEWEST_EXPLOITER_STEPS", 1)
-    settings = TINY | {"worlds": 256, "batch_size": 2048, "settling": 1, "late_exploiters": 1}
-    plan = make_plan(Request("Duel-v0", "self-play", steps=60_000, tuned=settings | {"rounds_per_draw": 1}))
+def test_the_agent_and_an_exploiter_meet_each_other_as_they_are_now():
+    plan = make_plan(
+        Request("Duel-v0", "self-play", steps=30_000, tuned=TINY | {"settling": 1, "exploiters": 1})
+    )
     learner, met = self_play.SelfPlayLearner(plan, torch.device("cpu"), 0), set()
+    (exploiter,) = learner._exploiters._learners
     for _ in learn(learner):
-        if learner.parts()["late_exploiters_filled"]:
-            bias = learner.env.past.networks[0].layers.layers[-1].bias.tolist()
-            assert set(bias) <= set(learner.parts()["late_exploiters"][0].tolist())
+        for opponents, other in ((learner.env.past, exploiter), (exploiter.env.game.opponent, learner)):
+            bias = opponents.networks[0].layers.layers[-1].bias.tolist()
+            assert (
+                bias
+                == other.network.get_parameter(
+                    "layers.2.bias" if other is exploiter else "layers.1.bias"
+                ).tolist()
+            )
             met.add(tuple(bias))
-    assert len(met) > 1
+    assert len(met) == 8 and learner.steps == exploiter.steps + 4 * 16 * 8
 
 
 @pytest.mark.parametrize("share", [0, 0.5, 1])

@@ -38,27 +38,20 @@ class Pool:
         self._players: dict[int, Network] = {}
 
     def __len__(self) -> int:
-        return int(self._filled)
+        return min(int(self._filled), len(self._rows))
 
     def add(self, weights: Tensor) -> None:
-        self.put(len(self), weights)
-        self._filled += 1
-
-    def put(self, number: int, weights: Tensor) -> None:
+        """In a full pool, they take the place of the oldest."""
+        number = int(self._filled) % len(self._rows)
         self._rows[number] = weights
         self._players.pop(number, None)
-
-    def weights(self, number: int) -> Tensor:
-        return self._rows[number]
-
-    def named(self, weights: Tensor) -> dict[str, Tensor]:
-        parts = zip(self._shapes.items(), torch.split(weights, self._sizes), strict=True)
-        return {name: part.view(shape) for (name, shape), part in parts}
+        self._filled += 1
 
     def bound(self, weights: Tensor) -> Network:
         """It plays on NumPy."""
+        parts = zip(self._shapes.items(), torch.split(weights, self._sizes), strict=True)
         network = self._new_network()
-        network.bind({name: part.clone().numpy() for name, part in self.named(weights).items()})
+        network.bind({name: part.view(shape).clone().numpy() for (name, shape), part in parts})
         return network
 
     def player(self, number: int) -> Network:
@@ -67,7 +60,7 @@ class Pool:
         return self._players[number]
 
     def parts(self, name: str) -> dict[str, nn.Module | Optimizer | Tensor]:
-        return {name: self._rows, f"{name}_filled": self._filled} if len(self._rows) else {}
+        return {name: self._rows, f"{name}_filled": self._filled}
 
 
 class NetworkOpponents:
