@@ -77,6 +77,7 @@ def on_duel(method: dict) -> tuple[float, float]:
         "layers": [128, 64],
         "worlds": 512,
         "batch_size": 2048,
+        "past_opponents": 3,
         "validations": 1,
         "validation_episodes": 1,
         "aids.scattered_starts": 0.0,

@@ -23,9 +23,10 @@ from pocket_arcade.envs.duel.rules import OWN, Rounds
 from pocket_arcade.envs.duel.scripts import FRAMES_PER_PAD
 
 CANDIDATES, GUESSES, TRIES, HORIZON = 4, 8, 16, 6
+GUARDING = 4  # guesses in which the opponent only blocks, since not everyone plays as the champion does
 WARM_UP = 2  # pads that the opponent enters before its shown frame, since it may be within a motion
 MARGIN = 5.0  # a pad whose score is this far below the best is not tried
-TEMPERATURE = 0.006  # the reward that counts as much as one unit of score
+TEMPERATURE = 0.06  # the reward that counts as much as one unit of score
 GAMMA, DAMAGE_BONUS, SAFE_LEAD = 0.98, 2.5, 0.35  # of the champion's recipe, in which its values are measured
 WORLDS_AT_ONCE = 64
 NOISE_ROWS, NOISE_PER_GUESS = 4093, 101
@@ -106,10 +107,12 @@ class DuelExpert(Expert[Duel, Rounds]):
         """What the champion would earn after each of `pads`, as its training counted it."""
         game, episodes, other = self.game, state.episodes, self.game.new_state(len(pads))
         standing, worth = self._standing(state), np.zeros(len(pads))
+        guards = np.arange(len(pads)) % GUESSES >= GUESSES - GUARDING
         for turn in range(HORIZON):
             game.swap(state, other)
             pads = self._draw(state.observation, luck + 2 * turn) if turn else pads
             others = self._draw(other.observation, luck + 2 * turn + 1)
+            others[guards] = self._pads[0]
             for _ in range(self._steps_per_pad):
                 game.step_both(state, pads, others, ~episodes.terminated)
             earlier, standing = standing, self._standing(state)
