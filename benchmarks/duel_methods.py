@@ -30,6 +30,7 @@ PLAIN = {
     "exploiters": 0,
     "rarity_bonus": 0.0,
     "settling": 0.0,
+    "settles_after": 0,
     "weight_decay": 0.0,
 }
 METHODS = {

@@ -19,6 +19,7 @@ from pocket_arcade.envs.core.options import Option
 from pocket_arcade.envs.core.two_player import TwoPlayerGame
 from pocket_arcade.train.ppo import PpoLearner
 from pocket_arcade.train.runs.exploiters import Exploiters
+from pocket_arcade.train.runs.general_recipe import STEPS_PER_MINUTE
 from pocket_arcade.train.runs.learner import MASKED_SCORE
 from pocket_arcade.train.runs.opponents import Pool, SelfPlayEnv, weights_of
 from pocket_arcade.train.runs.ppo_settings import PpoSettings
@@ -48,6 +49,9 @@ class Settings(PpoSettings):
         float,
         Option("The last share of the run, with the magnet and a steady learning rate.", 0, 1),
     ] = 0.0
+    settles_after: Annotated[
+        int, Option("It settles no sooner than this step, so that a short run learns to fight.", 0, MAX_STEPS)
+    ] = 0
     exploiters: Annotated[
         int, Option("How many opponents learn to beat the agent while it settles. Their steps count.", 0, 16)
     ] = 0
@@ -83,7 +87,9 @@ class SelfPlayLearner(PpoLearner):
         self._versions.add(weights_of(self.network))
         self._magnet: Network | None = None  # until the run settles
         self._rng, self._rounds = np.random.default_rng(self.seed + 2), 0
-        self._exploiters = None
+        length = min(settings.steps, (self.plan.minutes or np.inf) * STEPS_PER_MINUTE)
+        self._settling = min(settings.settling, max(1 - settings.settles_after / length, 0))
+        self._exploiters = None  # a short run has them too, since it may be resumed as a long one
         if settings.exploiters and settings.settling and self.env.past is not None:
             sizes = settings.exploiters, settings.exploiter_steps, settings.pool_size
             self._exploiters = Exploiters(self, *sizes, self._rng)
@@ -109,14 +115,14 @@ class SelfPlayLearner(PpoLearner):
 
     @property
     def _is_settling(self) -> bool:
-        return self.settings.settling > 0 and self.progress >= 1 - self.settings.settling
+        return self._settling > 0 and self.progress >= 1 - self._settling
 
     @property
     def _stage_progress(self) -> float:
         """From 0 to 1 before the settling, and again within it."""
-        start = 1 - self.settings.settling
+        start = 1 - self._settling
         if self._is_settling:
-            return (self.progress - start) / self.settings.settling
+            return (self.progress - start) / self._settling
         return self.progress / start
 
     @property
@@ -134,7 +140,7 @@ class SelfPlayLearner(PpoLearner):
         """How far the bonuses for entropy and rarity have fallen. Each makes the agent easier to beat."""
         if self._is_settling:
             return 1 - SETTLING_BONUS * self._heat
-        return self._stage_progress * (1 - SETTLING_BONUS * bool(self.settings.settling))
+        return self._stage_progress * (1 - SETTLING_BONUS * bool(self._settling))
 
     @property
     def entropy_weight(self) -> float:
@@ -163,8 +169,5 @@ class SelfPlayLearner(PpoLearner):
         return super()._loss(inputs, allowed, actions, old, edges, returns)
 
     def parts(self) -> dict[str, nn.Module | Optimizer | Tensor]:
-        return (
-            super().parts()
-            | self._versions.parts("pool")
-            | (self._exploiters.parts() if self._exploiters else {})
-        )
+        exploiters = self._exploiters.parts() if self._exploiters else {}
+        return super().parts() | self._versions.parts("pool") | exploiters

@@ -26,6 +26,7 @@ from pocket_arcade.train.runs.request import Request, make_plan
 from pocket_arcade.train.runs.training_env import TrainingEnv
 
 TINY = {"worlds": 16, "rollout_steps": 8, "batch_size": 64, "layers": [16]}
+SETTLED = TINY | {"settling": 1, "settles_after": 0}
 NEW_MOVES = "".join(
     f'[moves.{name}]\ninput = "{keys}"\npose = "kick"\nstartup = 6\nactive = 2\nrecovery = 9\ndamage = 9\n'
     "box = [200, 900, 600, 900]\n"
@@ -86,7 +87,7 @@ def test_twins_play_one_round_from_both_sides_and_no_script_plays(worlds, past_s
 
 @pytest.mark.parametrize("features", [None, "raw"])
 def test_exploiters_retire_in_turn_and_a_checkpoint_keeps_them_and_the_pool(features):
-    settings = TINY | {"settling": 0.99, "pool_size": 2, "exploiters": 2, "exploiter_steps": 2}
+    settings = SETTLED | {"settling": 0.99, "pool_size": 2, "exploiters": 2, "exploiter_steps": 2}
     learner = trained(100_000, features, **settings)
     again = self_play.SelfPlayLearner(learner.plan, torch.device("cpu"), learner.steps)
     again.restore(saved := learner.checkpoint())
@@ -98,9 +99,7 @@ def test_exploiters_retire_in_turn_and_a_checkpoint_keeps_them_and_the_pool(feat
 
 
 def test_the_agent_and_an_exploiter_meet_each_other_as_they_are_now():
-    plan = make_plan(
-        Request("Duel-v0", "self-play", steps=30_000, tuned=TINY | {"settling": 1, "exploiters": 1})
-    )
+    plan = make_plan(Request("Duel-v0", "self-play", steps=30_000, tuned=SETTLED | {"exploiters": 1}))
     learner, met = self_play.SelfPlayLearner(plan, torch.device("cpu"), 0), set()
     (exploiter,) = learner._exploiters._learners
     for _ in learn(learner):
@@ -114,6 +113,18 @@ def test_the_agent_and_an_exploiter_meet_each_other_as_they_are_now():
             )
             met.add(tuple(bias))
     assert len(met) == 8 and learner.steps == exploiter.steps + 4 * 16 * 8
+
+
+@pytest.mark.parametrize(
+    ("length", "settles"), [({}, True), ({"steps": 10**7}, False), ({"minutes": 2}, False)]
+)
+def test_only_a_long_run_spends_steps_on_exploiters(length, settles):
+    plan = make_plan(Request("Duel-v0", "self-play", tuned=TINY, **length))
+    learner = self_play.SelfPlayLearner(plan, torch.device("cpu"), 0)
+    learner.env.start()
+    learner.progress = 0.17
+    assert ("train/exploiter_wins" in learner.learn_round()) == settles
+    assert "exploiter_ages" in learner.checkpoint()  # so that it can be resumed with any length
 
 
 @pytest.mark.parametrize("share", [0, 0.5, 1])
