@@ -30,7 +30,7 @@ BY_FORM = {
     "vector and opponent": (12_000_000, 0.006, 0.02, 0.998, 0.95, None),  # the reward comes after the round
     "picture": (2_000_000, 0.004, 0.05, 0.97, 0.8, None),
     "entities": (22_000_000, 0.016, 0.9, 0.94, 0.3, 0.5),
-    "board": (90_000_000, 0.008, 0.4, 0.995, 0.85, None),
+    "board": (100_000_000, 0.008, 0.4, 0.995, 0.85, None),
     "colors": (18_000_000, 0.012, 0.4, 0.85, 0.2, 0.5),
     "colors and cursor": (8_000_000, 0.008, 0.08, 0.995, 0.8, 0.9),
 }
@@ -55,8 +55,8 @@ EXCEPTIONS: dict[str, dict[str, Any]] = {
     },
     "colors and cursor": {"rollout_steps": 32},
 }
-FEWEST_STEPS, STEPS_PER_SQUARED_INPUT = 1_000_000, 1300  # a small board is learned much sooner
-CELL_STEPS = {"board": 1_500_000_000, "colors": 1_152_000_000}  # at most, since a step costs more per cell
+FEWEST_STEPS, STEPS_PER_SQUARED_INPUT = 1_000_000, 1550  # a small board is learned much sooner
+CELL_STEPS = {"board": 1_600_000_000, "colors": 1_152_000_000}  # at most, since a step costs more per cell
 # Among many actions, luck finds little, so novelty must lead for longer. Among few, it would only distract.
 FEW_ACTIONS, MANY_ACTIONS = 16, {"steps": 27_000_000, "novelty": 1.5, "reward_scale": 3.5}
 USUAL_INPUTS = 256  # on a larger board one move matters less, and the entropy bonus would drown it
