@@ -20,7 +20,7 @@ from pocket_arcade.evaluation.study.results import span
 from pocket_arcade.train.study import running
 
 PROTOCOL = read_protocol(2)
-SMALL_BUDGET = PROTOCOL.budgets[0]
+SMALL_BUDGET, LARGE_BUDGET = PROTOCOL.budgets
 TASKS = {name: question.task for name, question in PROTOCOL.questions.items()}
 CHANCE, PERCEPTION = TASKS["chance"], TASKS["perception"]
 
@@ -58,13 +58,14 @@ def test_a_study_takes_every_task_unless_it_is_told_and_a_benchmark_follows_prot
 @pytest.mark.parametrize("question", TASKS)
 def test_our_ppo_leaves_room_and_the_references_are_whole(question):
     found = {(one.learner, one.steps): one for one in shipped_references() if one.task == TASKS[question]}
-    assert found.keys() >= {("sb3-ppo", SMALL_BUDGET), ("sb3-dqn", SMALL_BUDGET)}
+    assert found.keys() >= {("sb3-ppo", SMALL_BUDGET), ("sb3-dqn", SMALL_BUDGET), ("ppo", LARGE_BUDGET)}
     assert len(found["ppo", SMALL_BUDGET].runs) == 5
     assert np.mean(scores_of(found["ppo", SMALL_BUDGET])) < 0.85
     validation = PROTOCOL.validation_scales[TASKS[question]].scale()
     assert len(validation.expert_returns) == VALIDATION_EPISODES
     for reference in found.values():
-        assert np.mean(scores_of(reference)) < 1
+        if reference.steps == SMALL_BUDGET:  # the large budget is enough to master some tasks
+            assert np.mean(scores_of(reference)) < 1
         for curve in (run.run_curve() for run in reference.runs):
             assert 0.95 * reference.steps < curve.steps[-1] <= reference.steps
             if validation.measure == "return":  # a new scale needs `tools/reference_studies.py ship`
@@ -112,6 +113,12 @@ def test_references_are_ranked_with_no_training_and_verified(cli):
     del copy["references"][0]["runs"][0]
     path.write_text(json.dumps(copy))
     assert (result := cli("verify", "out")).status == 1 and "references are not those" in result.out
+
+
+def test_the_large_budget_has_references_of_its_own():
+    small, large = (pa.study(idle, "long-plans", steps=steps, seeds=1) for steps in PROTOCOL.budgets)
+    assert large.references == ["ppo", "heuristic", "expert"]
+    assert large.iqm("ppo").value > small.iqm("ppo").value + 0.5
 
 
 @pytest.mark.parametrize("how", [{"steps": 999_999}, {"episodes": 7}])
