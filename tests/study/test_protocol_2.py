@@ -58,8 +58,8 @@ def test_a_study_takes_every_task_unless_it_is_told_and_a_benchmark_follows_prot
 @pytest.mark.parametrize("question", TASKS)
 def test_our_ppo_leaves_room_and_the_references_are_whole(question):
     found = {(one.learner, one.steps): one for one in shipped_references() if one.task == TASKS[question]}
-    assert found.keys() >= {("sb3-ppo", SMALL_BUDGET), ("sb3-dqn", SMALL_BUDGET), ("ppo", LARGE_BUDGET)}
-    assert len(found["ppo", SMALL_BUDGET].runs) == 5
+    assert found.keys() >= {("sb3-ppo", SMALL_BUDGET), ("sb3-dqn", SMALL_BUDGET)}
+    assert len(found["ppo", SMALL_BUDGET].runs) == 5 and len(found["ppo", LARGE_BUDGET].runs) == 3
     assert np.mean(scores_of(found["ppo", SMALL_BUDGET])) < 0.85
     validation = PROTOCOL.validation_scales[TASKS[question]].scale()
     assert len(validation.expert_returns) == VALIDATION_EPISODES
