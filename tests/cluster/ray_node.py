@@ -32,6 +32,7 @@ def run_head():
         quiet = {"include_dashboard": False, "log_to_driver": False, "logging_level": logging.CRITICAL}
         ray.init("local", num_cpus=1, resources=NO_TPU, **quiet)
     held = ray.util.placement_group([{"CPU": 1}])
+    assert held.wait()  # Ray never gives back the CPU of a group that is removed while it is half made
     print(ray.get_runtime_context().gcs_address, flush=True)
     sys.stdin.readline()
     ray.util.remove_placement_group(held)
