@@ -107,12 +107,12 @@ class DuelExpert(Expert[Duel, Rounds]):
         """What the champion would earn after each of `pads`, as its training counted it."""
         game, episodes, other = self.game, state.episodes, self.game.new_state(len(pads))
         standing, worth = self._standing(state), np.zeros(len(pads))
-        guards = np.arange(len(pads)) % GUESSES >= GUESSES - GUARDING
+        others = np.full_like(pads, self._pads[0])  # down-back, a crouching block
+        fights = np.arange(len(pads)) % GUESSES < GUESSES - GUARDING
         for turn in range(HORIZON):
             game.swap(state, other)
             pads = self._draw(state.observation, luck + 2 * turn) if turn else pads
-            others = self._draw(other.observation, luck + 2 * turn + 1)
-            others[guards] = self._pads[0]
+            others[fights] = self._draw(other.observation[fights], luck[fights] + 2 * turn + 1)
             for _ in range(self._steps_per_pad):
                 game.step_both(state, pads, others, ~episodes.terminated)
             earlier, standing = standing, self._standing(state)
